@@ -1,0 +1,1 @@
+"""What hebbflow runs on: deployment files, and launchers for its servers."""
