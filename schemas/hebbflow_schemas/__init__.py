@@ -1,0 +1,1 @@
+"""What things are: public events, API models, journal records and the rows that stores keep."""

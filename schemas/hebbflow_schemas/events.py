@@ -1,0 +1,129 @@
+"""What the public topics carry: plain JSON, from any language. Unknown fields are ignored."""
+
+from datetime import datetime
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+
+from hebbflow_schemas.fields import DEFAULT, Id, Metadata, Name, Role, Text, Time
+
+DERIVED_PREFIX = "hebbflow:"
+
+Ids = Annotated[list[Id], Field(max_length=1000)]
+Force = Annotated[float, Field(ge=-1, le=1, allow_inf_nan=False)]
+
+
+class Event(BaseModel):
+    model_config = ConfigDict(extra="ignore", frozen=True, revalidate_instances="always")
+
+    version: Literal[1] = Field(1, description="The schema's version.")
+    user_id: Id = Field(description="The user, or the group chat, whose memory this is.")
+    tenant: Id = DEFAULT
+
+    @model_validator(mode="before")
+    @classmethod
+    def _null_is_absent(cls, data: Any) -> Any:
+        return {k: v for k, v in data.items() if v is not None} if isinstance(data, dict) else data
+
+
+class Turn(Event):
+    """One message of a conversation."""
+
+    text: Text = Field(description="`content`, as a string or as OpenAI-style parts, is accepted instead.")
+    turn_id: Id | None = Field(None, description="Unique within its owner. Derived from the turn if absent.")
+    conversation_id: Id = DEFAULT
+    agent_id: Id = DEFAULT
+    role: Role = "user"
+    speaker: Name | None = Field(None, description="The name to show beside the text.")
+    author_id: Id | None = Field(None, description="In a group chat, the user who wrote it.")
+    timestamp: Time | None = Field(None, description="When it was said. Without an offset it is UTC.")
+    revision: int = Field(0, ge=0, lt=2**63, description="A higher revision of a turn is an edit.")
+    replaces: Id | None = Field(None, description="The reply that this regenerated one displaces.")
+    metadata: Metadata = Field(default_factory=dict)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _content_is_text(cls, data: Any) -> Any:
+        if not isinstance(data, dict) or data.get("text") is not None:
+            return data
+        if "content" not in data and "tool_calls" not in data:
+            return data
+        content = data.get("content")
+        if isinstance(content, list):
+            parts = (part.get("text") if isinstance(part, dict) else part for part in content)
+            content = "\n".join(part for part in parts if isinstance(part, str))
+        return {**data, "text": "" if content is None else content}
+
+    @field_validator("turn_id", "replaces")
+    @classmethod
+    def _not_reserved(cls, value: str | None) -> str | None:
+        if value and value.startswith(DERIVED_PREFIX):
+            raise ValueError(f"starts with {DERIVED_PREFIX!r}, which is kept for derived memories")
+        return value
+
+    @model_validator(mode="after")
+    def _replaces_another(self) -> Self:
+        if self.replaces is not None and self.replaces == self.turn_id:
+            raise ValueError('"replaces" names the turn itself; send a higher "revision" to edit a turn')
+        return self
+
+
+class RecallEvent(Event):
+    """What a recall showed, and what the platform found useful. It never holds the question."""
+
+    agent_id: Id = DEFAULT
+    recall_id: Id | None = None
+    event_id: Id | None = Field(None, description="Events with the same id count once.")
+    shown: Ids = Field(default_factory=list, description="Memories put in the prompt, best first.")
+    used: Ids = Field(default_factory=list, description="Memories that helped.")
+    unhelpful: Ids = Field(default_factory=list, description="Memories that were wrong or beside the point.")
+    timestamp: Time | None = None
+
+    @model_validator(mode="after")
+    def _says_something(self) -> Self:
+        if not (self.shown or self.used or self.unhelpful):
+            raise ValueError('one of "shown", "used" and "unhelpful" must name a memory')
+        return self
+
+
+class Forces(BaseModel):
+    """How hard an event pushes each side of a relationship."""
+
+    trust: Force = 0
+    affection: Force = 0
+    guardedness: Force = 0
+    respect: Force = 0
+    stability: Force = 0
+
+
+class Command(Event, Forces):
+    """`forget` a memory or a conversation, `erase` a user, or report an `impact` on a relationship."""
+
+    command: Literal["forget", "erase", "impact"]
+    agent_id: Id | None = Field(None, description="Without one, `erase` covers all of the user's agents.")
+    turn_id: Id | None = None
+    conversation_id: Id | None = None
+    event_id: Id | None = Field(None, description="Impacts with the same id count once.")
+    timestamp: Time | None = Field(None, description="When an impact happened.")
+
+    @model_validator(mode="after")
+    def _names_its_target(self) -> Self:
+        targets = (self.turn_id is not None) + (self.conversation_id is not None)
+        if self.command == "forget" and targets != 1:
+            raise ValueError('"forget" needs either "turn_id" or "conversation_id"')
+        if self.command == "erase" and targets:
+            raise ValueError('"erase" removes a whole user; use "forget" for a turn or a conversation')
+        return self
+
+
+class DeadLetter(BaseModel):
+    """An input record that could not be accepted."""
+
+    version: Literal[1] = 1
+    topic: str
+    partition: int
+    offset: int
+    received_at: datetime
+    reason: str
+    key_base64: str | None = None
+    value_base64: str | None = Field(None, description="The record as it came; absent if it was too large.")

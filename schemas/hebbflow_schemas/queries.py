@@ -1,0 +1,87 @@
+"""All that can be asked of a graph store or a vector store, and all that can be written to one."""
+
+from typing import Any, Generic, TypeAlias, TypeVar
+
+from msgspec import Struct
+
+from hebbflow_schemas.rows import Row
+
+R = TypeVar("R", bound=Row)
+
+AFTER_ALL = "\x7f"
+"""Sorts after every character that a key can hold."""
+
+
+class Get(Struct, Generic[R], frozen=True):
+    table: type[R]
+    key: str
+
+
+class Scan(Struct, Generic[R], frozen=True):
+    """Rows whose place in an index is in `[low, high)`, in order."""
+
+    table: type[R]
+    index: str
+    low: str
+    high: str
+    limit: int | None = None
+    backwards: bool = False
+
+
+class Links(Struct, frozen=True):
+    """The edges of a ref."""
+
+    owner: str
+    ref: str
+
+
+Query: TypeAlias = Get[Any] | Scan[Any] | Links
+
+
+def under(
+    table: type[R], index: str, prefix: str, limit: int | None = None, *, backwards: bool = False
+) -> Scan[R]:
+    return Scan(table, index, prefix, prefix + AFTER_ALL, limit, backwards)
+
+
+class Write(Struct, frozen=True):
+    row: Row
+    delete: bool = False
+
+
+class Watermark(Struct, frozen=True):
+    """The first offset of a partition that a generation has not folded."""
+
+    offset: int = 0
+    sealed: bool = False
+    """The next generation has taken the partition over."""
+
+
+class Point(Struct, frozen=True):
+    """A passage or a cue in the vector store. It holds no text and no raw id."""
+
+    id: str
+    scope: str
+    at: int
+    offset: int
+    tags: list[str]
+    dense: bytes | None
+    sparse: dict[int, float]
+
+
+class Search(Struct, frozen=True, kw_only=True):
+    """Nearest points within one scope, by a dense vector or by terms weighted by their rarity there."""
+
+    scope: str
+    limit: int
+    dense: list[float] | None = None
+    terms: list[int] = []
+    tags: list[list[str]] = []
+    """A point must have one tag of each list."""
+    since: int | None = None
+    until: int | None = None
+
+
+class Match(Struct, frozen=True):
+    point: str
+    score: float

@@ -1,0 +1,179 @@
+"""What the journal holds. Fields may be added with a default; none may be renamed or change meaning."""
+
+from typing import Any, Literal, TypeAlias
+
+from msgspec import Struct
+
+Layer: TypeAlias = Literal["episodic", "semantic", "procedural", "core"]
+Kind: TypeAlias = Literal[
+    "turn", "fact", "preference", "event", "instruction", "core", "identity", "commitment", "chapter"
+]
+Span: TypeAlias = tuple[int, int]
+
+
+class Part(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    pass
+
+
+class Body(Part, frozen=True, tag_field="is", tag=str.lower):
+    pass
+
+
+class Vectors(Part, frozen=True, kw_only=True):
+    embedder: str
+    data: bytes
+    """One row of little-endian 16-bit floats for each passage."""
+
+
+class Said(Body, frozen=True, kw_only=True):
+    """A turn."""
+
+    id: str
+    user_id: str
+    text: str
+    conversation_id: str
+    passages: list[Span]
+    role: str = "user"
+    speaker: str | None = None
+    author_id: str | None = None
+    author: str | None = None
+    """The author's own owner name, so that erasing them reaches this turn."""
+    utc_offset: int = 0
+    revision: int = 0
+    named: bool = True
+    """Whether the sender chose the id. Such ids order turns that share a timestamp."""
+    metadata: dict[str, Any] = {}
+    vectors: Vectors | None = None
+
+
+class Derived(Body, frozen=True, kw_only=True):
+    """A memory that reflection distilled, or that was pinned."""
+
+    id: str
+    text: str
+    kind: Kind
+    sources: list[str] = []
+    reads: dict[str, str] = {}
+    """The version of every memory that its author read, by ref. It lasts only as long as all of them."""
+    slot: str = ""
+    value: str = ""
+    exclusive: bool = False
+    speaker: str | None = None
+    subject: str = ""
+    conversation_id: str = ""
+    utc_offset: int = 0
+    due_at: int | None = None
+    priority: float = 0.5
+    revises: str | None = None
+    mode: str | None = None
+    by_model: bool = False
+    vectors: Vectors | None = None
+
+
+class Embedded(Body, frozen=True, kw_only=True):
+    """New vectors for a memory: from another embedder, or to bring it back from the archive."""
+
+    ref: str
+    version: str
+    vectors: Vectors
+    restores: bool = False
+
+
+class Cued(Body, frozen=True, kw_only=True):
+    """The vector of a question that a memory answered."""
+
+    ref: str
+    vectors: Vectors
+
+
+class Recalled(Body, frozen=True, kw_only=True):
+    """What a recall showed, or what was reported of it. Refs only."""
+
+    recall_id: str | None = None
+    shown: list[str] = []
+    used: list[str] = []
+    unhelpful: list[str] = []
+    inferred: bool = False
+
+
+class Slept(Body, frozen=True, kw_only=True):
+    """The outcome of one sleep cycle, besides its derived memories. Refs and numbers only."""
+
+    appraised: list[tuple[str, str, float]] = []
+    """Ref, version and priority of each new memory that the cycle read."""
+    adjusted: list[tuple[str, str, float]] = []
+    reviewed: list[str] = []
+    demoted: list[str] = []
+    archived: list[str] = []
+    model_calls: int = 0
+    unfinished: bool = False
+
+
+class Happened(Body, frozen=True, kw_only=True):
+    """A moment in a relationship."""
+
+    what: Literal["impact", "kept", "broken", "withdrawn", "approved", "spent"]
+    subject: str = ""
+    forces: dict[str, float] = {}
+    evidence: list[str] = []
+    by: str | None = None
+
+
+class Forgot(Body, frozen=True, kw_only=True):
+    """One memory is to go for good, by request or because a regenerated reply replaced it."""
+
+    ref: str
+    replaced: bool = False
+
+
+class Erased(Body, frozen=True, kw_only=True):
+    """All that was said or received up to the record's time is to go, within a reach."""
+
+    reach: Literal["user", "agent", "conversation", "retention"]
+    name: str = ""
+    """The hash of the agent's or the conversation's id."""
+
+
+class Purged(Body, frozen=True, kw_only=True):
+    """Lists the records that are about to be tombstoned. No other record may go missing."""
+
+    keys: list[str]
+    event_ids: list[str]
+    unlearn: list[str] = []
+
+
+AnyBody: TypeAlias = Said | Derived | Embedded | Cued | Recalled | Slept | Happened | Forgot | Erased | Purged
+
+
+class Record(Part, frozen=True, kw_only=True):
+    owner: str
+    agent_id: str
+    event_id: str
+    at: int
+    received_at: int
+    source: str
+    body: AnyBody
+    reimported_at: int | None = None
+    """Set on a deliberate re-import, which only erasures after this time refuse."""
+    trace: str | None = None
+
+
+class Entry(Struct, frozen=True):
+    """A place in the journal. A tombstone has no record."""
+
+    offset: int
+    key: str
+    record: Record | None = None
+    signature: str = ""
+
+
+class Exclusion(Part, frozen=True, kw_only=True):
+    """Input that a generation leaves out: a source, or every source that begins `source/`."""
+
+    source: str
+    since: int
+    until: int
+
+    def covers(self, record: Record) -> bool:
+        named = record.source == self.source or record.source.startswith(self.source + "/")
+        return named and self.since <= record.received_at <= self.until

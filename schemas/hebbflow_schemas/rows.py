@@ -1,0 +1,337 @@
+"""What a graph store keeps. Each row knows its key and its places in the ordered indexes.
+
+Stores know nothing else about a row, so no rule can end up in SQL or Cypher.
+"""
+
+import re
+from typing import Any, ClassVar, Literal
+
+from msgspec import Struct
+
+from hebbflow_schemas.names import REF_WIDTH, fingerprint, scope_of
+from hebbflow_schemas.records import Kind, Layer, Span
+
+LAYERS: dict[Kind, Layer] = {
+    "turn": "episodic",
+    "fact": "semantic",
+    "preference": "semantic",
+    "event": "semantic",
+    "chapter": "semantic",
+    "instruction": "procedural",
+    "core": "core",
+    "identity": "core",
+    "commitment": "core",
+}
+
+
+def stamp(number: int) -> str:
+    """A time or an offset as text that sorts as the number does."""
+    return f"{number:016d}"
+
+
+def conversation_name(conversation_id: str) -> str:
+    return fingerprint(conversation_id, width=REF_WIDTH)
+
+
+def thread_of(owner: str, conversation_id: str, agent_id: str) -> str:
+    return owner + conversation_name(conversation_id) + scope_of("", agent_id)
+
+
+def natural_order(name: str) -> str:
+    """Sorts "t9" before "t10", in ASCII so that every store compares it alike."""
+    padded = re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), name)
+    return re.sub(r"0{4,}", lambda zeros: f"/{99 - min(len(zeros[0]), 99):02d}", ascii(padded)[1:-1])[:120]
+
+
+class Row(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    indexes: ClassVar[tuple[str, ...]] = ()
+    """Names of properties that place the row in an ordered index, or are None to leave it out."""
+
+    owner: str
+
+    @property
+    def key(self) -> str:
+        raise NotImplementedError
+
+
+class Statement(Struct, frozen=True, array_like=True):
+    """Something that a speaker says of themselves, in `text[start:end]`."""
+
+    kind: Literal["fact", "preference"]
+    slot: str
+    value: str
+    start: int
+    end: int
+    exclusive: bool = False
+    """The slot holds one value at a time, so this supersedes earlier statements in it."""
+    core: bool = False
+
+
+class MemoryRow(Row, frozen=True, kw_only=True):
+    """A turn or a derived memory. Its text is kept here and nowhere else but the journal."""
+
+    indexes = ("thread", "timeline", "shelf", "authored", "frames", "unembedded")
+
+    ref: str
+    id: str
+    agent_id: str
+    version: str
+    text: str
+    at: int
+    received_at: int
+    kind: Kind = "turn"
+    utc_offset: int = 0
+    conversation_id: str = ""
+    tiebreak: str = ""
+    role: str = "user"
+    speaker: str | None = None
+    subject: str = ""
+    author_id: str | None = None
+    author: str | None = None
+    revision: int = 0
+    metadata: dict[str, Any] = {}
+
+    # Read off the text once, so that a recall need not.
+    passages: list[Span] = []
+    terms: list[str] = []
+    """Each passage's keyword terms, joined by spaces."""
+    names: list[str] = []
+    periods: list[Span] = []
+    statements: list[Statement] = []
+    frame: Literal["opens", "closes"] | None = None
+    """Whether the turn opens or closes a role-play."""
+
+    # Of derived memories.
+    sources: list[str] = []
+    reads: list[str] = []
+    due_at: int | None = None
+    revises: str | None = None
+    mode: str | None = None
+    by_model: bool = False
+
+    # Set by sleep.
+    priority: float | None = None
+    archived: bool = False
+
+    # Where its parts are, so that erasure finds them.
+    events: list[str] = []
+    points: str | None = None
+    """The journal key of the record that its indexed points came from."""
+    lacks_vectors: bool = False
+    cues: list[tuple[str, str]] = []
+    dependents: list[str] = []
+    prompted_by: list[str] = []
+    """What had just been recalled when this was said."""
+
+    @property
+    def key(self) -> str:
+        return self.owner + self.ref
+
+    @property
+    def scope(self) -> str:
+        return scope_of(self.owner, self.agent_id)
+
+    @property
+    def layer(self) -> Layer:
+        return LAYERS[self.kind]
+
+    @property
+    def position(self) -> str:
+        return f"{stamp(self.at)}{self.tiebreak} {self.ref}"
+
+    @property
+    def thread(self) -> str | None:
+        """A conversation in order. Sequence edges are read off this index, so none is stored."""
+        if self.kind != "turn":
+            return None
+        return thread_of(self.owner, self.conversation_id, self.agent_id) + self.position
+
+    @property
+    def timeline(self) -> str:
+        return f"{self.scope}{self.kind}:{self.position}"
+
+    @property
+    def shelf(self) -> str | None:
+        """What sleep has yet to read, then what it may archive, least valuable first."""
+        if self.archived or self.layer in ("core", "procedural") or self.kind == "chapter":
+            return None
+        if self.priority is None:
+            return f"{self.scope}new:{self.position}"
+        return f"{self.scope}{self.layer}:{self.priority:.4f}{self.ref}"
+
+    @property
+    def authored(self) -> str | None:
+        return self.author and self.author + self.key
+
+    @property
+    def frames(self) -> str | None:
+        return self.frame and self.scope + self.position
+
+    @property
+    def unembedded(self) -> str | None:
+        return self.key if self.lacks_vectors and not self.archived else None
+
+
+class Edge(Row, frozen=True, kw_only=True):
+    """A learned association between two refs, `a < b`. Either may still be a placeholder."""
+
+    a: str
+    b: str
+    weight: float
+    variance: float
+    reinforcements: int
+    updated_at: int
+
+    @property
+    def key(self) -> str:
+        return self.owner + self.a + self.b
+
+    def other(self, ref: str) -> str:
+        return self.b if ref == self.a else self.a
+
+
+class Trace(Row, frozen=True, kw_only=True):
+    """How a ref has been used. Every ref with an edge has one."""
+
+    indexes = ("stirred",)
+
+    ref: str
+    shown: int = 0
+    used: int = 0
+    unhelpful: int = 0
+    used_at: int = 0
+    demotions: int = 0
+    unreviewed: int = 0
+
+    @property
+    def key(self) -> str:
+        return self.owner + self.ref
+
+    @property
+    def stirred(self) -> str | None:
+        return self.key if self.unreviewed else None
+
+
+class LastRecall(Struct, frozen=True, array_like=True):
+    recall_id: str
+    at: int
+    shown: list[str]
+
+
+class Mind(Row, frozen=True, kw_only=True):
+    """One agent's bookkeeping for one owner: when to sleep, and what was just recalled."""
+
+    indexes = ("due",)
+
+    agent_id: str
+    user_id: str | None = None
+    heard_at: int = 0
+    heard_from: str = ""
+    awake_since: int | None = None
+    due_at: int | None = None
+    cycles: int = 0
+    reports_use: bool = False
+    last_recall: LastRecall | None = None
+    model_day: int = 0
+    model_calls: int = 0
+    moments: int = 0
+
+    @property
+    def key(self) -> str:
+        return scope_of(self.owner, self.agent_id)
+
+    @property
+    def due(self) -> str | None:
+        return None if self.due_at is None else stamp(self.due_at) + self.key
+
+
+class Moment(Row, frozen=True, kw_only=True):
+    """A moment in a relationship, with the state that it led to."""
+
+    indexes = ("history",)
+
+    event_id: str
+    agent_id: str
+    number: int
+    at: int
+    what: str
+    subject: str
+    forces: dict[str, float]
+    evidence: list[str]
+    by: str | None
+    after: dict[str, float]
+    strain: dict[str, float]
+    strained_at: int
+
+    @property
+    def key(self) -> str:
+        return self.owner + self.event_id
+
+    @property
+    def history(self) -> str:
+        return scope_of(self.owner, self.agent_id) + stamp(self.number)
+
+
+class Marker(Row, frozen=True, kw_only=True):
+    """What stays of an erasure or a quarantine. It holds no text."""
+
+    name: str
+    at: int
+    reason: str
+
+    @property
+    def key(self) -> str:
+        return self.owner + self.name
+
+
+class LedgerRow(Row, frozen=True, kw_only=True):
+    """A record that counts: the duplicate filter, the index for erasure and the evidence for `verify`."""
+
+    indexes = ("evidence",)
+
+    event_id: str
+    kind: str
+    journal_key: str
+    offset: int
+    signature: str
+    ref: str | None = None
+    attests: str | None = None
+    """The scope whose identity rests on this record."""
+    held: bool = False
+
+    @property
+    def key(self) -> str:
+        return self.owner + self.event_id
+
+    @property
+    def evidence(self) -> str | None:
+        return self.attests and self.attests + stamp(self.offset)
+
+
+class Disposal(Row, frozen=True, kw_only=True):
+    """The ledger row of a record that does not count, or no longer does. It goes with its tombstone."""
+
+    indexes = ("queue", "owed")
+
+    journal_key: str
+    event_id: str
+    outcome: str
+    since: int
+    unlearn: str | None = None
+    listed: bool = False
+
+    @property
+    def key(self) -> str:
+        return self.journal_key
+
+    @property
+    def queue(self) -> str:
+        return stamp(self.since) + self.journal_key
+
+    @property
+    def owed(self) -> str:
+        return self.owner + self.journal_key
+
+
+TABLES: tuple[type[Row], ...] = (MemoryRow, Trace, Mind, Moment, Marker, LedgerRow, Disposal)
+"""Every kind of row but edges, which are found by their ends."""
