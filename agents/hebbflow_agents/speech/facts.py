@@ -1,27 +1,103 @@
-"""What a speaker says is true of themselves now."""
+"""What a speaker says is true of themselves now, and which earlier statement that replaces."""
 
-from hebbflow_agents.speech.reading import phrase, plain, sentences
+from collections.abc import Iterator
+
+from hebbflow_agents.speech.clauses import Clause, asserted
+from hebbflow_agents.speech.frames import frame_of
+from hebbflow_agents.speech.reading import any_of, cues, phrase, words_of
+from hebbflow_agents.speech.rules import belongings, figures, person, places
+from hebbflow_agents.speech.rules.rule import Fact, Found
+from hebbflow_agents.speech.slots import NONE
+from hebbflow_agents.speech.vocabulary import PEOPLE_WORDS
 from hebbflow_schemas.rows import Statement
 
-_RULES = {
-    "home": phrase(r"^(i|we) (live in|moved to) (?P<value>\w+)"),
-    "employer": phrase(r"^i (work at|am at) (?P<value>\w+)"),
-}
-_CHANGE = phrase(r"(i|my) .{0,80}(now|switched|no longer|just moved)")
+MOST_STATEMENTS = 8
+
+_RULES = (*figures.RULES, *person.RULES, *places.RULES, *belongings.RULES)
+_CUES = frozenset[bytes]().union(*(rule.cues for rule in _RULES))
+_CORE = ("name", "pronouns", "birthday", "allergy", "condition")
+_PREFERENCES = ("likes", "favourite")
+_NEVER_ADDED_TO = ("count", "record", "dose", "likes", "habit", "allergy", "condition", "uses", "when", "age")
+"""Slots so narrow that "also" introduces the slot, not a second value in it."""
+
+_CHANGE_VERBS = """switched changed swapped moved relocated upgraded replaced traded transferred quit promoted upped
+    lowered raised sold ditched stopped retired resigned joined became"""
+_CHANGE_CUES = cues(f"{_CHANGE_VERBS} now nowadays days longer anymore new started left broke gave officially")
+_CHANGE = phrase(rf"""
+    ^i (got |was )?{any_of(_CHANGE_VERBS)}(?! (by|on|my mind)\b) | ^i (started (at|a|my)|broke up|gave up|left my job)
+    | ^my [\w ]{{2,30}} (has |got )?(changed|moved|went (up|down)) | {any_of(_CHANGE_VERBS)} (me|my)
+    | ^(i \w+ ([\w ]{{2,20}} )?)?(my|(?<=got )a|(?<=have )a) new | ^new \w+
+""")
+_TRUE_NOW = phrase(r"(?<!right )(?<!for )(?<!just )now(?! (that|i (see|understand|get))) | these days | nowadays | no longer | any ?more | officially")
+_OWN_STATE = phrase(r"^(i (?!(see|understand|know|get it|need|want|feel|think|wonder|realis|realiz|can|am (\w+ing|so|very))\w*\b)\w+|my)")
+_SOMEONE_ELSES = phrase(rf"^(my )?(\w+ )?{any_of(PEOPLE_WORDS)}('s)?")
 
 
 def statements_in(text: str) -> list[Statement]:
-    return [
-        Statement("fact", slot, found["value"], start, end, exclusive=True)
-        for start, end, sentence in sentences(text)
-        for slot, rule in _RULES.items()
-        if (found := rule.search(plain(sentence)))
-    ][:8]
+    """Find what the speaker of a user's turn states of themselves. The last value given for a slot stands."""
+    words = _CUES.intersection(words_of(text))
+    if not words:
+        return []
+    found: dict[tuple[str, str], Statement] = {}
+    for clause, fact in _facts(text, words):
+        statement = _statement(clause, fact)
+        key = (fact.slot, "" if statement.exclusive else fact.value)
+        if key not in found or _says_more(statement, found[key]):
+            found[key] = statement
+    if not found or frame_of(text) == "opens":
+        return []
+    kept = sorted(found.values(), key=lambda statement: not statement.core)[:MOST_STATEMENTS]
+    return sorted(kept, key=lambda statement: statement.start)
 
 
 def supersedes(new: Statement, old: Statement) -> bool:
-    return new.exclusive and new.slot == old.slot and new.value != old.value
+    """Tell whether `new` makes `old` history. Saying the same thing in fewer words does not."""
+    if not new.exclusive or new.slot != old.slot or new.value == old.value:
+        return False
+    now, before = set(new.value.split()), set(old.value.split())
+    if new.value.startswith("not "):
+        return "not" not in before and not now.isdisjoint(before)
+    return "not" in before or new.slot == "job" or not now <= before
 
 
 def announces_change(text: str) -> bool:
-    return any(_CHANGE.search(plain(sentence.text)) for sentence in sentences(text))
+    """Tell whether the speaker says that something of theirs has changed, whether or not a slot names it."""
+    if _CHANGE_CUES.isdisjoint(words_of(text)):
+        return False
+    return any(map(_announces, asserted(text))) and frame_of(text) != "opens"
+
+
+def _announces(clause: Clause) -> bool:
+    if clause.additive or _SOMEONE_ELSES.match(clause.text):
+        return False
+    return bool(_CHANGE.search(clause.text) or (_OWN_STATE.match(clause.text) and _TRUE_NOW.search(clause.sentence)))
+
+
+def _facts(text: str, words: frozenset[bytes]) -> Iterator[tuple[Clause, Fact]]:
+    rules = [rule for rule in _RULES if not rule.cues.isdisjoint(words)]
+    clauses = list(asserted(text))
+    turn = " | ".join(clause.text for clause in clauses)
+    for at, clause in enumerate(clauses):
+        following = clauses[at + 1].text if at + 1 < len(clauses) else ""
+        for rule in rules:
+            if match := rule.pattern.search(clause.text):
+                facts = rule.read(Found(match, clause, following, turn))
+                yield from ((clause, fact) for fact in facts if fact.value and "_" not in fact.slot)
+
+
+def _statement(clause: Clause, fact: Fact) -> Statement:
+    family = fact.slot.partition(":")[0]
+    return Statement(
+        kind="preference" if family in _PREFERENCES else "fact",
+        slot=fact.slot,
+        value=fact.value,
+        start=clause.start,
+        end=clause.end,
+        exclusive=fact.exclusive and (not clause.additive or family in _NEVER_ADDED_TO),
+        core=family in _CORE and fact.value != "no",
+    )
+
+
+def _says_more(later: Statement, earlier: Statement) -> bool:
+    """ "I'm at Bosch, I left Siemens" names Bosch: an ending never hides what took its place."""
+    return not (later.value in (NONE, "another") or later.value.startswith("not "))
