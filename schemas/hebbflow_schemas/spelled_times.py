@@ -69,7 +69,7 @@ def _from_number(number: float | Decimal, unit: EpochUnit) -> datetime:
     elif _DIGITS_OF_A_DATE.fullmatch(digits := str(number)):
         return datetime.strptime(digits.ljust(14, "0"), "%Y%m%d%H%M%S")
     elif number < 10**8:
-        raise InvalidInput("is too small for epoch seconds; write it as a date such as 2025-03-04 09:30")
+        raise InvalidInput("is too small for epoch seconds; if a spreadsheet wrote it, format it as a date")
     else:
         per_second = next((size for size in _PER_SECOND.values() if number < size * 10**11), 1)
     exact = Decimal(str(number)) if isinstance(number, float) else number

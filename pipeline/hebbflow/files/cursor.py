@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from hebbflow.files.decoding import REMARKS
 from hebbflow_schemas.errors import InvalidInput, TooLarge
 
 _SPACE = re.compile(r"[\s\ufeff]*")
@@ -37,9 +38,19 @@ class Cursor:
             raise self._fault
         return self._buffer[self._at : self._at + 1]
 
+    def next_document(self) -> str:
+        """Like `next_character`, past the comments and Markdown fences around a document."""
+        while (start := self.next_character()) and any(remark[0] == start for remark in REMARKS):
+            while (end := self._buffer.find("\n", self._at)) < 0:
+                self._move(len(self._buffer))
+                if not self._fill(1):
+                    return self.next_character()
+            self._move(end)
+        return start
+
     def at_end(self) -> bool:
         try:
-            return not self.next_character()
+            return not self.next_document()
         except InvalidInput:
             return True  # the next read raises it again
 

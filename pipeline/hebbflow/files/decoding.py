@@ -9,6 +9,9 @@ from hebbflow.files.peeking import peek
 from hebbflow_schemas.errors import InvalidInput
 
 SAMPLE = 64 * 1024
+FENCE = "```"
+REMARKS = ("#", "//", FENCE)
+"""How lines start that people leave around JSON."""
 
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",

@@ -6,7 +6,7 @@ from typing import Any
 
 from hebbflow.files.columns import fold
 from hebbflow.files.cursor import Cursor
-from hebbflow.files.decoding import lines_of
+from hebbflow.files.decoding import REMARKS, lines_of
 from hebbflow.files.options import ReadOptions
 from hebbflow.files.rows import Row
 from hebbflow.files.shapes import LISTS, MOST_LEVELS, Shapes
@@ -28,7 +28,7 @@ def jsonl_rows(name: str, text: Iterator[str], options: ReadOptions) -> Iterator
             try:
                 value = _parse(line)
             except InvalidInput as error:
-                if not line.startswith(("#", "//")):
+                if not line.startswith(REMARKS):
                     yield Row(place, {}, f"is {error}.")
             else:
                 yield from shapes.rows(place, value, {})
@@ -44,7 +44,7 @@ def _parse(line: str) -> Any:
 
 def json_rows(name: str, text: Iterator[str], options: ReadOptions) -> Iterator[Row]:
     cursor, shapes, first = Cursor(name, text), Shapes(options), True
-    while start := cursor.next_character():
+    while start := cursor.next_document():
         place = cursor.place
         if start == "[":
             yield from _array(cursor, shapes, {})

@@ -66,8 +66,8 @@ def _chatgpt(nodes: dict[str, Any], current: Any) -> Iterator[tuple[Any, Any, st
 
 def _claude(listed: list[Any], current: Any) -> Iterator[tuple[Any, Any, str, Any]]:
     messages = [message for message in listed if isinstance(message, dict)]
-    nodes = {str(message.get("uuid")): message for message in messages}
-    if any(str(message.get("parent_message_uuid")) in nodes.keys() - {"None"} for message in messages[:50]):
+    nodes = {str(message["uuid"]): message for message in messages if message.get("uuid")}
+    if any(str(message.get("parent_message_uuid")) in nodes for message in messages):
         messages = [nodes[key] for key in _branch(nodes, current, "parent_message_uuid", ("created_at",))]
     for message in messages:
         blocks = message.get("content")

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from hebbflow.files.archives import unpack
-from hebbflow.files.decoding import SAMPLE, decode
+from hebbflow.files.decoding import REMARKS, SAMPLE, decode
 from hebbflow.files.documents import json_rows, jsonl_rows
 from hebbflow.files.options import ReadOptions
 from hebbflow.files.peeking import peek
@@ -55,16 +55,17 @@ def _name(file: Path | BinaryIO) -> str:
 
 def _guess(name: str, sample: str, options: ReadOptions) -> Reader:
     """By content, since standard input has no name and many a `.json` file holds lines."""
-    lines = [line.rstrip() for line in sample.lstrip("\ufeff").split("\n") if line.strip()][:20]
+    lines = [line.strip() for line in sample.lstrip("\ufeff").split("\n")]
+    lines = [line for line in lines if line and not line.startswith(REMARKS)][:20]
     if not lines:
-        return jsonl_rows
-    whole = [line.lstrip()[0] + line[-1] in ("{}", "[]") for line in lines]
-    opens_a_list = lines[0].lstrip().startswith("[") or lines[0].endswith(("[", "{"))
+        return table_rows if sample.strip() else jsonl_rows
+    whole = [line[0] + line[-1] in ("{}", "[]") and bool(_JSON.match(line)) for line in lines]
+    opens_a_list = lines[0].startswith("[") or lines[0].endswith(("[", "{"))
     if len(lines) > 1 and (whole[0] or (not opens_a_list and sum(whole) * 2 >= len(lines))):
         return jsonl_rows
     if name.lower().removesuffix(".gz").endswith((".jsonl", ".ndjson")) and not (opens_a_list or whole[0]):
         return jsonl_rows
-    return json_rows if options.format or _JSON.match(sample.lstrip("\ufeff \t\n")) else table_rows
+    return json_rows if options.format or _JSON.match("\n".join(lines)) else table_rows
 
 
 def _unless_hopeless(reads: Iterator[Read]) -> Iterator[Read]:

@@ -7,7 +7,7 @@ from hebbflow.files.columns import columns_of, fold, listed
 from hebbflow.files.exports import export_rows
 from hebbflow.files.options import ReadOptions
 from hebbflow.files.rows import Row
-from hebbflow_schemas.names import fingerprint
+from hebbflow.files.turns import name_of_texts
 from hebbflow_schemas.spelled_values import kind_of
 
 LISTS: tuple[str, ...] = (
@@ -73,7 +73,7 @@ class Shapes:
             for row in self.rows(f"{place}, message {number}", message, inherited, level=level + 1)
         ]
         if not (whole_file or self.options.conversation):
-            name = fingerprint(*(ascii(row.fields.get("text")) for row in rows), width=16)
+            name = name_of_texts(rows, width=16)
             for row in rows:
                 row.inherited = {"conversation_id": f"chat-{name}", **(row.inherited or {})}
         return iter(rows)

@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any
 
 from hebbflow.files.columns import Columns, columns_of, listed
-from hebbflow.files.decoding import lines_of
+from hebbflow.files.decoding import FENCE, lines_of
 from hebbflow.files.options import ReadOptions
 from hebbflow.files.peeking import peek
 from hebbflow.files.records import Line, Records
@@ -33,34 +33,37 @@ _NUMERIC = (
 _WHOLE = re.compile(r"(-?[0-9]+)[.,]00?")
 _ROUNDED = re.compile(r"[0-9][.,][0-9]+E\+[0-9]+", re.IGNORECASE)
 _NOTHING = {"", "NULL", "null", "\\N", "NaN", "nan", "N/A", "#N/A"}
+_JSON_KEY = re.compile(r'"\w+": ?["\[{\d]')
+
+Split = tuple[int, str, tuple[str, ...], Columns]
+"""A line's number, a delimiter, the names that it cuts the line into, and what they mean."""
 
 
 def table_rows(name: str, text: Iterator[str], options: ReadOptions) -> Iterator[Row]:
     head, lines = peek(lines_of(text, options.record_characters), HEADER_WITHIN)
     number, delimiter, header, columns = _header(name, head, options)
+    padded = f"{delimiter} " in (head[number - 1][1] or "")
     for line, cells in Records(islice(lines, number, None), delimiter, len(header)):
         place = f"{name} line {line}"
         if isinstance(cells, str):
             yield Row(place, {}, cells)
-        elif any(cell.strip() for cell in cells) and tuple(cell.strip() for cell in cells) != header:
-            yield _row(place, cells, header, columns)
+        elif any(bare := tuple(cell.strip() for cell in cells)) and bare not in (header, (FENCE,)):
+            yield _row(place, list(bare) if padded else cells, header, columns)
 
 
-def _header(name: str, head: list[Line], options: ReadOptions) -> tuple[int, str, tuple[str, ...], Columns]:
+def _header(name: str, head: list[Line], options: ReadOptions) -> Split:
     """The line and delimiter that name the most fields, text among them. What is above it is a title."""
     chosen = tuple(options.fields.items())
     splits = [
         (number, delimiter, header, columns_of(header, chosen))
         for number, line in head
-        if line and line.strip() and len(line) < LONGEST_HEADER
+        if line and line.strip() and len(line) < LONGEST_HEADER and not _JSON_KEY.search(line)
         for delimiter in ("\t" if options.format == "tsv" else DELIMITERS)
         for header in [tuple(cell.strip() for cell in next(csv.reader([line], delimiter=delimiter)))]
     ]
     if not splits:
         raise InvalidInput(f"{name}: has no header in its first {HEADER_WITHIN} lines.")
-    best = max(
-        splits, key=lambda split: (len(split[3].named) + len(split[3].nested), -split[0], len(split[2]))
-    )
+    best = max(splits, key=_fitness)
     number, _, header, columns = best
     where, found = f"{name} line {number}", {*columns.named, *columns.nested}
     if not found and len(header) == 1 and not options.fields:
@@ -77,12 +80,19 @@ def _header(name: str, head: list[Line], options: ReadOptions) -> tuple[int, str
     return best
 
 
+def _fitness(split: Split) -> tuple[bool, int, int, int]:
+    number, _, header, columns = split
+    found = {*columns.named, *columns.nested}
+    return "text" in found, len(found), -number, len(header)
+
+
 def _row(place: str, cells: list[str], header: tuple[str, ...], columns: Columns) -> Row:
-    width = max(index for index, name in enumerate(header) if name) + 1
     spilled = any(cell.strip() for cell in cells[len(header) :])
     if spilled or ("text" in columns.named and len(cells) <= header.index(columns.named["text"])):
         advice = " Put quotes around text that holds the delimiter." if spilled else ""
-        return Row(place, {}, f"has {len(cells)} cells, but the header has {width}.{advice}")
+        return Row(
+            place, {}, f"does not fit the header's {len(header)} columns: it has {len(cells)}.{advice}"
+        )
     row: dict[str, Any] = dict(zip(header, cells + [""] * len(header), strict=False))
     for column in {steps[0] for steps in columns.nested.values()}:
         with suppress(InvalidInput):

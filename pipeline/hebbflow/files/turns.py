@@ -1,6 +1,7 @@
 """From rows as they are spelled to turns, the same for every format."""
 
 import json
+import unicodedata
 from collections.abc import Iterator
 from typing import Any
 
@@ -28,7 +29,7 @@ def turns_of(rows: Iterator[Row], options: ReadOptions) -> Iterator[Read]:
     Rejected rows are counted, so mending one in place does not rename those after it.
     """
     opening, rows = peek(rows, OPENING_ROWS)
-    file = fingerprint(*(ascii(row.fields.get("text")) for row in opening), width=12)
+    file = name_of_texts(opening, width=12)
     speller = _Speller(options)
     for number, row in enumerate(rows, 1):
         if row.error:
@@ -47,10 +48,24 @@ def turns_of(rows: Iterator[Row], options: ReadOptions) -> Iterator[Read]:
         else:
             if "turn_id" not in own and "timestamp" not in own:
                 said = ascii(
-                    (turn["text"], turn.get("role"), turn.get("conversation_id"), turn.get("agent_id"))
+                    (
+                        _plain(turn["text"]),
+                        turn.get("role"),
+                        turn.get("conversation_id"),
+                        turn.get("agent_id"),
+                    )
                 )
                 turn["turn_id"] = f"{file}-{number}-{fingerprint(said, width=8)}"
             yield Read(row.place, turn)
+
+
+def name_of_texts(rows: list[Row], width: int) -> str:
+    return fingerprint(*(ascii(_plain(str(row.fields.get("text")))) for row in rows), width=width)
+
+
+def _plain(text: str) -> str:
+    """Without what saving a file again may change: how accents are composed, and kinds of space."""
+    return unicodedata.normalize("NFKC", text).strip()
 
 
 class _Speller:
@@ -82,7 +97,7 @@ class _Speller:
                 advice = f" Pass --field {name}=PATH." if isinstance(value, dict) else ""
                 raise InvalidInput(f'"{name}" {error}.{advice}') from None
         if "role" in turn:
-            role = turn["role"].strip().lower()
+            role = _plain(turn["role"]).lower().rstrip(".:")
             turn["role"] = _ROLES.get(role, role)
         elif turn.get("speaker", "").lower() in _ROLES:  # a "sender" column holds either roles or names
             turn["role"] = _ROLES[turn.pop("speaker").lower()]

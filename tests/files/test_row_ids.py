@@ -1,0 +1,37 @@
+import json
+
+from hebbflow_schemas.rows import natural_order
+from tests.files.reading import reads, turns
+
+SAID = ["ok"] * 12 + ["bye"]
+
+
+def ids(said: list[str]) -> list[str]:
+    return [turn["turn_id"] for turn in turns("text\n" + "\n".join(said), user="ana")]
+
+
+def test_ids_keep_file_order_and_tell_repeated_texts_apart():
+    assert sorted(set(ids(SAID)), key=natural_order) == ids(SAID)
+
+
+def test_ids_survive_saving_in_another_format():
+    assert [turn["turn_id"] for turn in turns(json.dumps([{"text": t} for t in SAID]), user="ana")] == ids(
+        SAID
+    )
+
+
+def test_files_that_share_some_rows_share_no_id():
+    assert set(ids(["hi", "ok", "tea"])).isdisjoint(ids(["hi", "ok", "coffee"]))
+
+
+def test_appending_keeps_the_ids():
+    assert ids([*SAID, "more"])[:-1] == ids(SAID)
+
+
+def test_mending_a_row_keeps_the_ids_after_it():
+    broken = reads("text\n" + "\n".join([*SAID, "a, b", "last"]), user="ana")
+    assert broken[-1].turn["turn_id"] == ids([*SAID, '"a, b"', "last"])[-1]
+
+
+def test_a_row_with_a_time_is_named_by_intake():
+    assert "turn_id" not in turns("user,text,time\nana,hi,2025-03-14\n")[0]
