@@ -28,15 +28,19 @@ _INTENSIFIERS = cues("so very really extremely incredibly absolutely totally sup
 _NEGATION_REACH = 3
 
 _RELEVANCE = _weights({
-    0.6: """allergic allergy cancer deadline diagnosed diagnosis died divorce divorced engaged funeral goal goals
+    0.6: """
+        allergic allergy cancer deadline diagnosed diagnosis died divorce divorced engaged funeral goal goals
         graduated graduating hospital married miscarriage pregnant promoted promotion redundant retiring sober
-        surgery wedding""",
+        surgery wedding
+    """,
     0.35: """aim aiming anniversary application applied applying appointment baby birthday budget career debt
         degree dissertation doctor due exam exams fired graduation hired injury interview marathon medication
         mortgage moved moving plan planning plans quit resolution saving symptoms therapist therapy thesis
         training visa""",
-    0.2: """brother dad daughter family father health hope hoping husband job kids learning mom mother mum parents
-        partner project school sister son studying tomorrow trying wife""",
+    0.2: """
+        brother dad daughter family father health hope hoping husband job kids learning mom mother mum parents
+        partner project school sister son studying tomorrow trying wife
+    """,
 })  # fmt: skip
 _FELT, _RELEVANT = frozenset(_VALENCE), frozenset(_RELEVANCE)
 

@@ -10,9 +10,15 @@ MOST_SLOTS = 8
 _ABOUT_THE_SPEAKER = cues("i me my we our im mine")
 _I = r"(do|did|am|are|was|have) (i|we)( (currently|now|still|usually|used? to))?"
 _ASKED_BY = {
-    "home": rf"(where|(what|which) (city|town|country|state|area)) {_I} (live|living|lived|based|move|moved|reside) | where (i|we) live | where is home | {_I} live in",
+    "home": rf"""
+        (where|(what|which) (city|town|country|state|area)) {_I} (live|living|lived|based|move|moved|reside)
+        | where (i|we) live | where is home | {_I} live in
+    """,
     "address": rf"where {_I} live | what street",
-    "employer": rf"(where|who|(what|which) company) {_I} (work(?! out)|working(?! out)|worked|employed) | where i work | who employs | my (job|work) situation | {_I} (work (at|for)|employed|have a job)",
+    "employer": rf"""
+        (where|who|(what|which) company) {_I} (work(?! out)|working(?! out)|worked|employed) | where i work
+        | who employs | my (job|work) situation | {_I} (work (at|for)|employed|have a job)
+    """,
     "job": rf"what {_I} (do( for (a living|work))?(?=\W*$)|work as) | what i do for",
     "phone number": r"(what|which) (phone )?number | (reach|call|text) me",
     "email": r"(what|which) e-?mail",
@@ -20,7 +26,10 @@ _ASKED_BY = {
     "phone": r"(what|which) (kind of )?phone(?! number)",
     "bank": rf"{_I} bank | (what|which) bank",
     "gym": rf"where {_I} (train|work out|lift) | (what|which) gym",
-    "school": rf"where {_I} (study|studying|go to (school|college|university|uni)) | (what|which) (school|university|college|uni)",
+    "school": rf"""
+        where {_I} (study|studying|go to (school|college|university|uni))
+        | (what|which) (school|university|college|uni)
+    """,
     "major": rf"what {_I} (study|studying|major|majoring)",
     "diet": rf"{_I} (a )?(vegan|vegetarian|pescatarian|eat (meat|fish)) | (what|which) diet",
     "relationship": rf"{_I} (single|married|engaged|dating|seeing|in a relationship) | relationship status",
@@ -41,20 +50,33 @@ _ASKED_BY = {
     "habit:smoking": rf"{_I} smoke",
 }  # fmt: skip
 _ASKS = {slot: phrase(pattern) for slot, pattern in _ASKED_BY.items()}
-_NOUN = r"((?!(is|are|was|do|did|now|these|at|in|on|for|again|called|before|currently|and|right|i|am|to|have)\b)[\w-]+ ?){1,4}"
-_MY = phrase(rf"""(?P<ask>what|who|when|where|which|how \w+|what (time|day)|remind me( of| what)?|tell me|remember|know)( (is|are|was|were|does|do))?
-    (my|our) ((previous|old|former|last) )?(?P<topic>{_NOUN})""")
+_NOUN = r"""
+    ((?!(is|are|was|do|did|now|these|at|in|on|for|again|called|before|currently|and|right|i|am|to
+        | have)\b)[\w-]+ ?){1,4}
+""".strip()
+_MY = phrase(rf"""
+    (?P<ask>what|who|when|where|which|how \w+|what (time|day)|remind me( of| what)?|tell me|remember
+        | know)( (is|are|was|were|does|do))?
+    (my|our) ((previous|old|former|last) )?(?P<topic>{_NOUN})
+""")
 _KIND = phrase(rf"(what|which) (kind of |type of )?(?P<topic>{_NOUN}) {_I} (use|have|own|on|with|using|see)")
 _HOW_MANY = phrase(rf"how many (?P<topic>{_NOUN})")
 _WHEN = phrase(rf"(when|what (time|days?)) ({_I} (have|go to|do|play)|is) (?P<topic>{_NOUN})")
-_DOSE = phrase(r"(dose|dosage|mg) of (my )?(?P<drug>\w+) | how much (?P<drug2>\w+)(?= .*(take|taking|on)) | (?P<drug3>\w+) (dose|dosage)")
+_DOSE = phrase(
+    r"""
+    (dose|dosage|mg) of (my )?(?P<drug>\w+) | how much (?P<drug2>\w+)(?= .*(take|taking|on))
+    | (?P<drug3>\w+) (dose|dosage)
+    """
+)
 _STANCE = phrase(rf"{_I} (?P<verb>like|love|enjoy|hate|use|allergic to) (?P<topic>{_NOUN})")
 _RECORD = phrase("pb | pr | best | record | max | fastest | longest | heaviest")
 _STANCE_SLOT = {"use": "uses", "allergic to": "allergy"}
 
 _HISTORY = phrase(r"""
-    (did (i|we) use|(i|we) used) to | (?<!am )(?<!get )used to be | previously | formerly | originally | in the past | back then
-    | (my|our) (previous|former|old|earlier|original|prior|ex|first (job|car|home|phone)|last (job|car|address|employer|phone))
+    (did (i|we) use|(i|we) used) to | (?<!am )(?<!get )used to be | previously | formerly | originally
+    | in the past | back then
+    | (my|our) (previous|former|old|earlier|original|prior|ex|first (job|car|home|phone)|last (job|car
+        | address|employer|phone))
     | (did|was|were) (i|we|my|our) .{0,60}(before | prior to | at first | initially | at the time)
     | (did (i|we) (live|work|study|drive)|was (i|my)) .{0,40}(in (19|20)\d\d | last year | years ago)
     | have (i|we) (ever )?(lived|worked|owned) | (over time|over the years) | how has my [\w ]{1,30} changed

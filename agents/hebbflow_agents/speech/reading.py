@@ -21,7 +21,9 @@ _QUOTATION = re.compile(
     re.VERBOSE | re.DOTALL | re.MULTILINE,
 )
 _QUOTATION_MARK = re.compile(r"""[`"“«‘>]|'(?<!\w')""")
-_SENTENCE_END = re.compile(r"[.!?…](?<!\b[DdMm]r\.)(?<!\b[MmVv]s\.)(?<!Mrs\.)(?<!St\.)(?<!Prof\.)(?=\s|\Z)|\n")
+_SENTENCE_END = re.compile(
+    r"[.!?…](?<!\b[DdMm]r\.)(?<!\b[MmVv]s\.)(?<!Mrs\.)(?<!St\.)(?<!Prof\.)(?=\s|\Z)|\n"
+)
 _CONTRACTION = re.compile(
     r"n't\b|'(?:m|ve|ll|d|re)\b|\b(?:im|ive|dont|wont|cant|won't|can't|gonna|wanna|u|ur|pls|plz|lets)\b"
     r"|\b(?:it|that|what|where|who|when|he|she|there|here)'?s\b"
@@ -56,9 +58,9 @@ def words_of(text: str) -> list[bytes]:
 def phrase(pattern: str) -> re.Pattern[str]:
     """Compile a pattern of whole words, in which a space is a space and only named groups capture.
 
-    Spaces beside a bar are layout. A line break is one space, or nothing after a tilde.
+    A bar with a space on both sides is just a bar. A line break is one space, or nothing after a tilde.
     """
-    one_line = re.sub(r" ?\| ?", "|", " ".join(re.sub(r"~\n\s*", "", pattern).split()))
+    one_line = " ".join(re.sub(r"~\n\s*", "", pattern).split()).replace(" | ", "|")
     uncaptured = re.sub(r"(?<!\\)\((?!\?)", "(?:", one_line)
     return re.compile(rf"(?<![\w'])(?:{uncaptured})(?!\w)")
 
@@ -71,7 +73,9 @@ def any_of(words: str) -> str:
 def plain(sentence: str) -> str:
     """Lower the case and spell out contractions, so that a pattern needs only one form."""
     lower = " ".join(sentence.lower().split())
-    return _CONTRACTION.sub(lambda short: _IN_FULL.get(short[0]) or f"{short[0][:-1].rstrip(chr(39))} is", lower)
+    return _CONTRACTION.sub(
+        lambda short: _IN_FULL.get(short[0]) or f"{short[0][:-1].rstrip(chr(39))} is", lower
+    )
 
 
 def sentences(text: str) -> Iterator[Sentence]:
@@ -79,8 +83,9 @@ def sentences(text: str) -> Iterator[Sentence]:
     if len(text) <= HEAD + TAIL:
         yield from _split(text, 0)
         return
-    yield from list(_split(text[:HEAD], 0))[:-1]
-    yield from list(_split(text[-TAIL:], len(text) - TAIL))[1:]
+    tail_starts = len(text) - TAIL
+    yield from (whole for whole in _split(text[:HEAD], 0) if whole.end < HEAD - 1)
+    yield from (whole for whole in _split(text[-TAIL:], tail_starts) if whole.start > tail_starts + 1)
 
 
 def _split(text: str, offset: int) -> Iterator[Sentence]:

@@ -22,27 +22,45 @@ NONE = "none"
 LONGEST_VALUE = 6
 
 _MODIFIERS = listed("my the a an new current main primary usual regular own absolute personal latest actual")
-_OCCASIONS = listed("class classes lesson lessons session sessions practice meeting appointment slot night weekly")
+_OCCASIONS = listed(
+    "class classes lesson lessons session sessions practice meeting appointment slot night weekly"
+)
 _VALUE_ENDS = phrase(rf"""
-    and | but | so | with | for | since | because | as | when | where | which | who | that | after | from | while | if
-    | last | this | today | yesterday | tonight | again | instead | too | anymore | any more | not | is | was | i | my
-    | in | on | at | to | by | about | near | though | these | here | there | full.time | part.time | permanently | please
-    | (a|an|\d+|two|three|four|five|six|ten|a few|a couple of) (day|week|month|year)s? | a (month|year|day|week) | per
-    | over | back | ever | every | starting | until | going | now | then | nearly | almost | ago | earlier | {DAY}(?<=.{{10}})
+    and | but | so | with | for | since | because | as | when | where | which | who | that | after | from
+    | while | if
+    | last | this | today | yesterday | tonight | again | instead | too | anymore | any more | not | is | was
+    | i | my
+    | in | on | at | to | by | about | near | though | these | here | there | (?<=. )(full|part).time
+    | permanently | please
+    | (a|an|\d+|two|three|four|five|six|ten|a few|a couple of) (day|week|month|year)s?
+    | a (month|year|day|week) | per
+    | over | back | ever | every | starting | until | going | now | then | nearly | almost | ago | earlier
+    | {DAY}(?<=.{{10}})
 """)
-_OPENING = re.compile(r"(?:(?:a|an|the|my|new|used|old|called|named|about|around|over|on|at|in|to|with|dr\.?) )*")
+_OPENING = re.compile(
+    r"(?:(?:a|an|the|my|new|used|old|full.time|part.time"
+    r"|called|named|about|around|over|on|at|in|to|with|dr\.?) )*"
+)
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3})|[$£€]")
 PHONE_NUMBER = re.compile(r"(?<![\w:.])\+?\d[\d -]{5,18}\d(?!\w)")
 EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,4}")
-TIME = phrase(rf"{DAY}s?( (and|&) {DAY}s?)?( (morning|afternoon|evening|night)s?)?( at ({CLOCK}|\d\d?))? | {CLOCK} | (?<=at )\d\d?")
-DATE = phrase(rf"{MONTH} (the )?\d\d?(st|nd|rd|th)? | \d\d?(st|nd|rd|th)? (of )?{MONTH} | \d\d?[/.-]\d\d?([/.-]\d+)?")
+TIME = phrase(
+    rf"""
+    {DAY}s?( (and|&) {DAY}s?)?( (morning|afternoon|evening|night)s?)?( at ({CLOCK}|\d\d?))? | {CLOCK}
+    | (?<=at )\d\d?
+    """
+)
+DATE = phrase(
+    rf"{MONTH} (the )?\d\d?(st|nd|rd|th)? | \d\d?(st|nd|rd|th)? (of )?{MONTH} | \d\d?[/.-]\d\d?([/.-]\d+)?"
+)
 
 _EVENTS = by_word({
     "half marathon": "half_marathon half-marathon half", "marathon": "marathon", "5k": "5k 5km parkrun 5_km",
     "10k": "10k 10km 10_km", "mile": "mile", "deadlift": "deadlift deadlifted deadlifts",
     "bench": "bench benched", "squat": "squat squatted squats", "plank": "plank planked",
     "ride": "ride cycled rode bike cycle cycling", "swim": "swim swam swum", "hike": "hike hiked",
-    "pull-ups": "pull-ups pullups pull_ups pull-up", "push-ups": "push-ups pushups push_ups push-up", "run": "run ran",
+    "pull-ups": "pull-ups pullups pull_ups pull-up", "push-ups": "push-ups pushups push_ups push-up",
+    "run": "run ran",
 })  # fmt: skip
 _EVENT_ORDER = sorted(_EVENTS, key=lambda word: (_EVENTS[word] == "run", word == "half", -len(word), word))
 RECORD_WORDS = listed("pb pr best record max 1rm longest fastest heaviest furthest farthest highest")
@@ -69,7 +87,7 @@ def slot_of(words: str) -> str:
     if topic.startswith("favourite "):
         thing = re.sub(r"^(?:kind|type) of | (?:of all time|ever|in the world)$", "", topic[10:])
         return f"favourite:{SYNONYMS.get(thing, thing)}"
-    if "high score" in topic or not RECORD_WORDS.isdisjoint(topic.split()) and topic != "best friend":
+    if "high score" in topic or (not RECORD_WORDS.isdisjoint(topic.split()) and topic != "best friend"):
         return record_slot(topic)
     return TOPICS.get(topic) or TOPICS.get(singular(topic)) or f"my:{singular(topic)}"
 
@@ -119,9 +137,12 @@ def brand_slot(value: str, *, sure: bool = True) -> str | None:
         for at in range(len(words) - size + 1):
             name = " ".join(words[at : at + size])
             if name in BRANDS and (sure or name not in AMBIGUOUS_BRANDS):
-                return None if _ACCESSORIES.intersection(words[at + size :]) else BRANDS[name]
+                return None if _ACCESSORIES.intersection(words) else BRANDS[name]
     return None
 
 
-_ACCESSORIES = listed("""case charger cable watch tv buds tablet tab fridge club clubs ball shirt lesson lessons game
-    monitor account card stock shares dealer dealership app class tournament course trip art playlist extension""")
+_ACCESSORIES = listed("""
+    case charger cable watch tv buds tablet tab fridge club clubs ball shirt lesson lessons game
+    monitor account card router lego toy stock shares dealer dealership app class tournament course trip art
+    playlist extension
+""")
