@@ -93,6 +93,8 @@ class Recalled(Body, frozen=True, kw_only=True):
     shown: list[str] = []
     used: list[str] = []
     unhelpful: list[str] = []
+    passed_over: list[str] = []
+    """The first hits of the recall that were not among those used."""
     inferred: bool = False
 
 
@@ -107,6 +109,8 @@ class Slept(Body, frozen=True, kw_only=True):
     archived: list[str] = []
     model_calls: int = 0
     unfinished: bool = False
+    heard_at: int = 0
+    """When the mind had last heard anything, as the cycle began."""
 
 
 class Happened(Body, frozen=True, kw_only=True):

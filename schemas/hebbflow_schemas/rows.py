@@ -95,6 +95,8 @@ class MemoryRow(Row, frozen=True, kw_only=True):
     passages: list[Span] = []
     terms: list[str] = []
     """Each passage's keyword terms, joined by spaces."""
+    personal: list[float] = []
+    """How far each passage is about its speaker."""
     names: list[str] = []
     periods: list[Span] = []
     statements: list[Statement] = []
@@ -199,6 +201,7 @@ class Trace(Row, frozen=True, kw_only=True):
     shown: int = 0
     used: int = 0
     unhelpful: int = 0
+    passed_over: int = 0
     used_at: int = 0
     demotions: int = 0
     unreviewed: int = 0

@@ -1,0 +1,93 @@
+"""Whether a record counts. The fold and the writer who waits for it ask the same question."""
+
+from typing import Literal, NamedTuple
+
+from hebbflow_agents.fold.slice import Slice
+from hebbflow_schemas.names import ref_of, scope_of
+from hebbflow_schemas.queries import Get, Query
+from hebbflow_schemas.records import Cued, Derived, Embedded, Erased, Forgot, Purged, Record, Said
+from hebbflow_schemas.rows import LedgerRow, Marker, MemoryRow, conversation_name
+
+QUARANTINE = "quarantine"
+ERASURES = (Forgot, Erased, Purged)
+"""Records that nothing refuses, holds back or purges."""
+
+
+class Verdict(NamedTuple):
+    outcome: Literal["applied", "duplicate", "refused", "held"]
+    reason: str = ""
+
+
+APPLIED = Verdict("applied")
+DUPLICATE = Verdict("duplicate")
+HELD = Verdict("held", "this user is quarantined; the record is kept and `hebbflow rebuild` will apply it")
+
+
+def ref_named_by(record: Record) -> str | None:
+    """The one memory whose text or vectors the record holds."""
+    body = record.body
+    if isinstance(body, Said | Derived):
+        return ref_of(record.owner, body.id)
+    return body.ref if isinstance(body, Embedded | Cued) else None
+
+
+def marker_names(record: Record) -> list[str]:
+    """The keys of the erasures that could reach a record."""
+    body, owner = record.body, record.owner
+    agent = "agent" + scope_of("", record.agent_id)
+    keys = [owner + "user", owner + agent]
+    if isinstance(body, Said):
+        keys += [owner + "retention", owner + "conversation" + conversation_name(body.conversation_id)]
+        if body.author:
+            keys += [body.author + "user", body.author + agent]
+    return keys
+
+
+def needs(record: Record) -> list[Query]:
+    owner = record.owner
+    queries: list[Query] = [Get(LedgerRow, owner + record.event_id), Get(Marker, owner + QUARANTINE)]
+    queries += [Get(Marker, key) for key in marker_names(record)]
+    if ref := ref_named_by(record):
+        queries += [Get(Marker, owner + ref), Get(MemoryRow, owner + ref)]
+    if isinstance(record.body, Derived):
+        queries += [Get(MemoryRow, owner + read) for read in record.body.reads]
+    return queries
+
+
+def judge(state: Slice, record: Record) -> Verdict:
+    if state.get(LedgerRow, record.owner + record.event_id):
+        return DUPLICATE
+    if isinstance(record.body, ERASURES):
+        return APPLIED
+    for key in marker_names(record):
+        marker = state.get(Marker, key)
+        if marker and _reaches(marker, record):
+            return Verdict("refused", marker.reason)
+    ref = ref_named_by(record)
+    if ref and (marker := state.get(Marker, record.owner + ref)):
+        return Verdict("refused", marker.reason)
+    if state.get(Marker, record.owner + QUARANTINE):
+        return HELD
+    return _against_memories(state, record, ref) if ref else APPLIED
+
+
+def _reaches(marker: Marker, record: Record) -> bool:
+    if record.reimported_at is not None and marker.name != "retention":
+        return record.reimported_at <= marker.at
+    # Only a turn is judged by when it was said: other records may be given any clock.
+    return record.received_at <= marker.at or (isinstance(record.body, Said) and record.at <= marker.at)
+
+
+def _against_memories(state: Slice, record: Record, ref: str) -> Verdict:
+    body, present = record.body, state.get(MemoryRow, record.owner + ref)
+    if isinstance(body, Said):
+        return DUPLICATE if present and present.revision >= body.revision else APPLIED
+    if isinstance(body, Derived):
+        for read, version in body.reads.items():
+            source = state.get(MemoryRow, record.owner + read)
+            if source is None or source.version != version:
+                return Verdict("refused", "a memory that it was derived from is gone or has changed")
+        return DUPLICATE if present else APPLIED
+    if present is None or (isinstance(body, Embedded) and present.version != body.version):
+        return Verdict("refused", "its memory is gone or has changed")
+    return APPLIED

@@ -1,0 +1,162 @@
+"""Folding erasures.
+
+Two things keep a rebuild equal to the live stores once records are gone. Learned state is dropped only by
+a record that lists the refs, or for a whole owner. And a marker comes only from a record that is kept.
+
+Effects are written before the row that leads to them is deleted, so a large erasure can be committed
+in chunks, and folded again after a crash between two of them.
+"""
+
+from collections.abc import Callable, Sequence
+
+from msgspec.structs import replace
+
+from hebbflow_agents.fold.admission import QUARANTINE
+from hebbflow_agents.fold.slice import FoldRules, Slice
+from hebbflow_agents.indexing import point_ids
+from hebbflow_schemas.queries import Get, Links, Scan, under
+from hebbflow_schemas.records import Entry, Erased, Forgot, Purged, Record
+from hebbflow_schemas.rows import Disposal, LedgerRow, Marker, MemoryRow, Mind, Moment, Trace, stamp
+
+_KEPT_FOR_EVER = ("forgot", "erased", "purged")
+_REASONS = {
+    "user": "it was said or received before the user was erased",
+    "agent": "it was said or received before this agent's memory of the user was erased",
+    "conversation": "it was said or received before its conversation was forgotten",
+    "retention": "it is older than the retention period",
+}
+
+
+def fold_forgot(state: Slice, entry: Entry, record: Record, forgot: Forgot, rules: FoldRules) -> None:
+    owner, ref = record.owner, forgot.ref
+    if memory := state.get(MemoryRow, owner + ref):
+        remove(state, [memory], entry, "forgotten")
+    if state.get(Marker, owner + QUARANTINE):
+        for row in state.scan(under(LedgerRow, "key", owner)):
+            if row.held and row.ref == ref:
+                dispose(state, owner, row.event_id, entry, "forgotten")
+    unlearn(state, owner, [ref])
+    reason = "a regenerated reply has replaced it" if forgot.replaced else "it was forgotten"
+    state.put(Marker(owner=owner, name=ref, at=record.at, reason=reason))
+
+
+def fold_erased(state: Slice, entry: Entry, record: Record, erased: Erased, rules: FoldRules) -> None:
+    owner, cutoff, name = record.owner, record.at, erased.reach + erased.name
+    earlier = state.get(Marker, owner + name)
+    reached = [m for scan in _ranges(state, record, erased) for m in state.scan(scan) if _within(m, erased)]
+    # A turn that was both said and received after the erasure overtook it on the way here, and stays.
+    doomed = [m for m in reached if m.kind != "turn" or min(m.at, m.received_at) <= cutoff]
+    remove(state, doomed, entry, "erased", unlearning=lambda m: erased.reach != "user" or m.owner != owner)
+    if erased.reach == "user":
+        _erase_owner(state, entry, owner)
+    elif erased.reach == "agent":
+        _erase_mind(state, entry, owner + erased.name)
+    at = max(cutoff, earlier.at if earlier else 0)
+    state.put(Marker(owner=owner, name=name, at=at, reason=_REASONS[erased.reach]))
+
+
+def fold_purged(state: Slice, entry: Entry, record: Record, purged: Purged, rules: FoldRules) -> None:
+    state.require(Get(Disposal, key) for key in purged.keys)
+    unlearn(state, record.owner, purged.unlearn)
+    for key in purged.keys:
+        if disposal := state.get(Disposal, key):
+            state.put(replace(disposal, listed=True))
+
+
+def fold_tombstone(state: Slice, entry: Entry) -> None:
+    """A tombstone that no purge record announced changes nothing, and `verify` will name its victim."""
+    disposal = state.get(Disposal, entry.key)
+    if disposal and disposal.listed:
+        state.delete(disposal)
+
+
+def remove(
+    state: Slice,
+    memories: Sequence[MemoryRow],
+    entry: Entry,
+    outcome: str,
+    unlearning: Callable[[MemoryRow], bool] = lambda _: False,
+) -> None:
+    """Remove memories with all that was derived from them, and mark their records for purging."""
+    if not memories:
+        return
+    state.require(Get(MemoryRow, memory.owner + ref) for memory in memories for ref in memory.dependents)
+    derived = {
+        dependent.key: dependent
+        for memory in memories
+        for ref in memory.dependents
+        if (dependent := state.get(MemoryRow, memory.owner + ref)) and memory.ref in dependent.reads
+    }
+    remove(state, list(derived.values()), entry, outcome)
+    state.require(Get(LedgerRow, memory.owner + event) for memory in memories for event in _events(memory))
+    for memory in memories:
+        ref = memory.ref if memory.kind == "turn" and unlearning(memory) else None
+        for event_id in _events(memory):
+            dispose(state, memory.owner, event_id, entry, outcome, ref)
+        state.removed_points += point_ids(memory)
+        state.delete(memory)
+
+
+def dispose(state: Slice, owner: str, event_id: str, entry: Entry, outcome: str, ref: str | None = None) -> None:
+    if row := state.get(LedgerRow, owner + event_id):
+        key, since = row.journal_key, entry.offset
+        state.put(
+            Disposal(owner=owner, journal_key=key, event_id=event_id, outcome=outcome, since=since, unlearn=ref)
+        )
+        state.delete(row)
+
+
+def unlearn(state: Slice, owner: str, refs: Sequence[str]) -> None:
+    state.require(query for ref in refs for query in (Links(owner, ref), Get(Trace, owner + ref)))
+    for ref in refs:
+        for edge in state.links(owner, ref):
+            state.delete(edge)
+        if trace := state.get(Trace, owner + ref):
+            state.delete(trace)
+
+
+def _events(memory: MemoryRow) -> list[str]:
+    return [*memory.events, *(event_id for event_id, _ in memory.cues)]
+
+
+def _ranges(state: Slice, record: Record, erased: Erased) -> list[Scan[MemoryRow]]:
+    owner = record.owner
+    if erased.reach == "conversation":
+        return [under(MemoryRow, "thread", owner + erased.name)]
+    if erased.reach == "retention":
+        starts = [f"{mind.key}turn:" for mind in state.scan(under(Mind, "key", owner))]
+        return [Scan(MemoryRow, "timeline", start, start + stamp(record.at + 1)) for start in starts]
+    return [under(MemoryRow, "timeline", owner + erased.name), under(MemoryRow, "authored", owner)]
+
+
+def _within(memory: MemoryRow, erased: Erased) -> bool:
+    return erased.reach != "agent" or memory.scope.endswith(erased.name)
+
+
+def _erase_owner(state: Slice, entry: Entry, owner: str) -> None:
+    survivors = state.scan(under(MemoryRow, "timeline", owner))
+    spared = {event_id for memory in survivors for event_id in _events(memory)}
+    unlearn(state, owner, [trace.ref for trace in state.scan(under(Trace, "key", owner))])
+    for moment in state.scan(under(Moment, "key", owner)):
+        state.delete(moment)
+    for mind in state.scan(under(Mind, "key", owner)):
+        if any(memory.agent_id == mind.agent_id for memory in survivors):
+            state.put(replace(mind, last_recall=None, moments=0))
+        else:
+            state.delete(mind)
+    for row in state.scan(under(LedgerRow, "key", owner)):
+        shaped_a_survivor = bool(survivors) and row.kind == "slept"
+        if row.kind not in _KEPT_FOR_EVER and row.event_id not in spared and not shaped_a_survivor:
+            dispose(state, owner, row.event_id, entry, "erased")
+    if quarantine := state.get(Marker, owner + QUARANTINE):
+        state.delete(quarantine)
+
+
+def _erase_mind(state: Slice, entry: Entry, scope: str) -> None:
+    moments = state.scan(under(Moment, "history", scope))
+    state.require(Get(LedgerRow, moment.key) for moment in moments)
+    for moment in moments:
+        dispose(state, moment.owner, moment.event_id, entry, "erased")
+        state.delete(moment)
+    if mind := state.get(Mind, scope):
+        state.put(replace(mind, last_recall=None, moments=0))

@@ -1,0 +1,128 @@
+"""The passages under consideration, and how well each matches by itself."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from math import log
+
+from hebbflow_agents.indexing import passage_in, point_id, ref_in, term_weight
+from hebbflow_agents.retrieval.question import Question
+from hebbflow_agents.text.terms import terms
+from hebbflow_schemas.queries import Match
+from hebbflow_schemas.rows import MemoryRow
+from hebbflow_schemas.times import day_of
+
+FIRST_PASSAGES = 2
+"""Of a turn that an edge leads to."""
+
+
+@dataclass(eq=False, slots=True)
+class Candidate:
+    memory: MemoryRow
+    passage: int
+    text: str
+    held: frozenset[str]
+    """The question's terms that the passage holds."""
+    keyword: float
+    by_subject: bool
+    date_fit: float
+    cosine: float = -1.0
+    match: float = 0.0
+    via: set[str] = field(default_factory=set)
+    parts: dict[str, float] = field(default_factory=dict)
+    path: list[tuple[str, str]] = field(default_factory=list)
+    score: float = 0.0
+    superseded: bool = False
+
+    @property
+    def order(self) -> tuple[float, int, str, int]:
+        """Best first. Recency only breaks ties."""
+        return -round(self.score, 5), -self.memory.at, self.memory.ref, self.passage
+
+
+@dataclass
+class Pool:
+    question: Question
+    rarity: Mapping[str, float]
+    """Of each of the question's terms that this user has ever used."""
+    background: float = 0.1
+    """What an unrelated text scores. Embedders differ in this, so cosines count from here."""
+    candidates: dict[tuple[str, int], Candidate] = field(default_factory=dict)
+    _voices: dict[str | None, bool] = field(default_factory=dict)
+
+    def add(self, memory: MemoryRow, passage: int) -> Candidate:
+        if known := self.candidates.get((memory.ref, passage)):
+            return known
+        start, end = memory.passages[passage]
+        words = memory.terms[passage].split()
+        held = frozenset(self.rarity.keys() & words)
+        keyword = sum([self.rarity[term] * term_weight(words.count(term), len(words)) for term in sorted(held)])
+        fit = date_fit(self.question, memory)
+        candidate = Candidate(memory, passage, memory.text[start:end].strip(), held, keyword, self._about(memory), fit)
+        self.candidates[memory.ref, passage] = candidate
+        return candidate
+
+    def add_turn(self, memory: MemoryRow) -> list[Candidate]:
+        return [self.add(memory, passage) for passage in range(min(len(memory.passages), FIRST_PASSAGES))]
+
+    def add_matches(self, matches: Iterable[Match], memories: Mapping[str, MemoryRow]) -> list[tuple[Candidate, float]]:
+        """A point that the graph does not list is an orphan, and is dropped."""
+        found = []
+        for match in matches:
+            memory, passage = memories.get(ref_in(match.point)), passage_in(match.point)
+            if memory and memory.points and point_id(memory.ref, memory.points, passage) == match.point:
+                found.append((self.add(memory, passage), match.score))
+        return found
+
+    def above_background(self, cosine: float) -> float:
+        return max(cosine - self.background, 0.0) / max(1 - self.background, 0.01)
+
+    def fuse(self, direct: Iterable[Candidate]) -> None:
+        """Fuse scores, not ranks: each channel as a share of its best, scaled so that the best sum is 1."""
+        direct = list(direct)
+        turns = [candidate for candidate in direct if candidate.memory.kind == "turn"] or direct
+        best_keyword = max((candidate.keyword for candidate in turns), default=0.0) or 1.0
+        reach = max(max((candidate.cosine for candidate in turns), default=0.0) - self.background, 0.1)
+        for candidate in direct:
+            candidate.match = max(candidate.cosine - self.background, 0) / reach + candidate.keyword / best_keyword
+        best = max((candidate.match for candidate in turns), default=0.0) or 1.0
+        for candidate in direct:
+            candidate.match = min(candidate.match / best, 1.2)
+
+    def seeds(self, most: int) -> list[Candidate]:
+        def promise(c: Candidate) -> tuple[float, int, str, int]:
+            unwanted = c.memory.role == "assistant" and not self.question.of_the_assistant
+            value = c.match + 0.15 * c.by_subject + 0.4 * c.date_fit - 0.5 * unwanted
+            return -round(value, 5), -c.memory.at, c.memory.ref, c.passage
+
+        matching = [c for c in self.candidates.values() if c.match and c.memory.kind == "turn"]
+        return sorted(matching, key=promise)[:most]
+
+    def _about(self, memory: MemoryRow) -> bool:
+        if memory.speaker not in self._voices:
+            subject = self.question.speakers[:1]
+            self._voices[memory.speaker] = bool(subject) and subject[0] in terms(memory.speaker or "")
+        return self._voices[memory.speaker]
+
+
+def background_of(nearest: Sequence[Match], asked_for: int) -> float:
+    lowest = nearest[-1].score if nearest else 0.1
+    return lowest if len(nearest) >= asked_for else min(lowest, 0.1)
+
+
+def date_fit(question: Question, memory: MemoryRow) -> float:
+    """1 if said in the period, halving each week after it and thrice as fast before; more if it names it."""
+    fit = 0.0
+    for first, last in question.periods:
+        day = day_of(memory.at, memory.utc_offset).toordinal()
+        fit = max(fit, 0.5 ** (max(3 * (first - day), day - last, 0) / 7))
+        for start, end in memory.periods:
+            if start <= last and first <= end and end - start <= max(31, last - first):
+                fit = max(fit, 1.1 if first == start == end == last else 0.5)
+    return fit
+
+
+def rarity_among(memories: Sequence[MemoryRow], wanted: Iterable[str]) -> dict[str, float]:
+    """Inverse document frequency, for when the index that knows it cannot be asked."""
+    counts = Counter(term for memory in memories for term in set(" ".join(memory.terms).split()))
+    return {t: log(1 + (len(memories) - counts[t] + 0.5) / (counts[t] + 0.5)) for t in wanted if counts[t]}

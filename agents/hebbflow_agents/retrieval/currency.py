@@ -1,0 +1,109 @@
+"""Facts that change. Which statement is current is decided on read, from the statements that are present.
+
+So nothing has to be undone when the newer one is forgotten, and `as_of` needs no history of its own.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from hebbflow_agents.retrieval.candidates import Candidate, Pool
+from hebbflow_agents.retrieval.rules import RecallRules
+from hebbflow_agents.retrieval.scoring import adjust, ranked
+from hebbflow_agents.speech.facts import supersedes
+from hebbflow_agents.text.terms import terms
+from hebbflow_schemas.rows import MemoryRow, Statement
+from hebbflow_schemas.times import DAY
+
+LEADING = 5
+"""The facts in this many of the best hits are looked up for later statements."""
+LONGEST_GAME = DAY
+AHEAD = 0.01
+
+
+def played(memory: MemoryRow, frames: Iterable[MemoryRow]) -> bool:
+    """Whether this was said inside a role-play. One that is never closed lapses after a day."""
+    earlier = [
+        frame
+        for frame in frames
+        if frame.conversation_id == memory.conversation_id and 0 <= memory.at - frame.at <= LONGEST_GAME
+        if memory.kind != "turn" or frame.position <= memory.position
+    ]
+    return bool(earlier) and max(earlier, key=lambda frame: frame.position).frame == "opens"
+
+
+def successors(memories: Iterable[MemoryRow], frames: Sequence[MemoryRow]) -> dict[tuple[str, str], MemoryRow]:
+    """For each ref and slot whose statement no longer holds, the next memory that changed it."""
+    slots: dict[tuple[str, str], list[tuple[MemoryRow, Statement]]] = defaultdict(list)
+    for memory in sorted(memories, key=lambda memory: (memory.position[:16], memory.received_at, memory.ref)):
+        if memory.statements and not played(memory, frames):
+            for statement in memory.statements:
+                slots[memory.subject, statement.slot].append((memory, statement))
+    changed: dict[tuple[str, str], MemoryRow] = {}
+    for stated in slots.values():
+        holding: list[tuple[MemoryRow, Statement]] = []
+        for memory, new in stated:
+            for earlier, old in holding:
+                if earlier is not memory and supersedes(new, old):
+                    changed[earlier.ref, old.slot] = memory
+            holding = [(m, s) for m, s in holding if (m.ref, s.slot) not in changed] + [(memory, new)]
+    return changed
+
+
+def current(memories: Sequence[MemoryRow], frames: Sequence[MemoryRow]) -> list[MemoryRow]:
+    """The derived memories that still hold, each wording once, oldest first."""
+    gone = {ref for ref, _ in successors(memories, frames)}
+    revised = {memory.revises for memory in memories}
+    holding = [m for m in memories if m.ref not in gone and m.id not in revised and not played(m, frames)]
+    distinct = {(m.subject, m.text.casefold()): m for m in sorted(holding, key=lambda m: m.position)}
+    return sorted(distinct.values(), key=lambda memory: memory.position)
+
+
+def slots_in_play(pool: Pool, seeds: Sequence[Candidate]) -> list[str]:
+    stated = [statement.slot for seed in seeds[:LEADING] for statement in _relevant(pool, seed)]
+    return list(dict.fromkeys([*pool.question.slots, *stated]))[:8]
+
+
+def put_current_first(
+    pool: Pool, candidates: Sequence[Candidate], frames: Sequence[MemoryRow], rules: RecallRules
+) -> list[Candidate]:
+    """However well used a statement is, the one that changed it goes above it, unless the past is asked for."""
+    question = pool.question
+    stating = [c for c in candidates if _statements(c) and not played(c.memory, frames)]
+    changed = successors({c.memory.ref: c.memory for c in stating}.values(), frames)
+    for c in stating:
+        asked = any(statement.slot in question.slots for statement in _statements(c))
+        if asked and (c.by_subject or not question.speakers):
+            adjust(c, "stated", rules.weights.stated)
+            c.via.add("fact")
+    leading = set(candidates[:LEADING])
+    for old in sorted(stating, key=lambda c: c.memory.position):
+        for statement in _statements(old):
+            later = changed.get((old.memory.ref, statement.slot))
+            if later is None or statement not in _relevant(pool, old):
+                continue
+            old.superseded = True
+            if (old in leading or "stated" in old.parts) and not question.periods and not question.when:
+                for new in (c for c in stating if c.memory is later):
+                    above, below = (old, new) if question.history else (new, old)
+                    if above.score <= below.score:
+                        adjust(above, "currency", below.score - above.score + AHEAD)
+                        above.via.add("fact")
+                        leading.add(above)
+    return ranked(candidates)
+
+
+def _statements(candidate: Candidate) -> list[Statement]:
+    start, end = candidate.memory.passages[candidate.passage]
+    return [statement for statement in candidate.memory.statements if start <= statement.start < end]
+
+
+def _relevant(pool: Pool, candidate: Candidate) -> list[Statement]:
+    """A turn can match for one reason and state an unrelated fact in passing."""
+    text, question = candidate.memory.text, pool.question
+    return [
+        statement
+        for statement in _statements(candidate)
+        if statement.slot in question.slots
+        or 2 * (statement.end - statement.start) >= len(candidate.text)
+        or not candidate.held.isdisjoint(terms(text[statement.start : statement.end]))
+    ]

@@ -1,0 +1,59 @@
+"""The tunable numbers of recall. A weight of 0 switches its signal off."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from hebbflow_agents.rules import Rules
+
+
+class Weights(Rules):
+    """A score is the sum of these, each times its signal."""
+
+    match: float = Field(2, description="Meaning and keywords fused, as a share of the best match.")
+    meaning: float = Field(1.5, description="The cosine, counted from what unrelated texts score.")
+    lead: float = Field(5, description="How far the nearest passage leads the second.")
+    window: float = Field(1.25, description="The question's terms found in a turn and the two before it.")
+    conversation: float = Field(2.5, description="The best match in the same conversation.")
+    speaker: float = Field(2.25, description="Said by the person that the question names.")
+    assistant: float = Field(-5.5, description="Said by the assistant, unless that is what is asked for.")
+    date: float = Field(4.5, description="Said in, or about, the period that the question names.")
+    answer_type: float = Field(2.25, description="Holds the time or the number that is asked for.")
+    names: float = Field(0.75, description="Holds a name.")
+    personal: float = Field(1.25, description="Is about its speaker.")
+    question: float = Field(-0.5, description="Is itself a question.")
+    reply: float = Field(1.25, description="Answers a matching question.")
+    sequence: float = Field(0.5, description="Is near a match in its conversation.")
+    entity: float = Field(0.25, description="Shares a rare name with a match.")
+    association: float = Field(6, description="Is linked to a match by learned edges.")
+    cue: float = Field(1, description="Has answered a similar question.")
+    distilled: float = Field(0.25, description="Is the source of a matching derived memory.")
+    ignored: float = Field(-0.6, description="Has been passed over, or reported as unhelpful.")
+    stated: float = Field(4, description="States the fact that is asked for.")
+    active: float = Field(0.3, description="Is in the working or short-term layer of this conversation.")
+
+
+class Share(Rules):
+    """Lets one agent read some layers of another agent's memory of the same user."""
+
+    source: str
+    target: str = Field(description='An agent, or "*" for all.')
+    layers: tuple[Literal["episodic", "semantic", "procedural", "core"], ...] = ("semantic", "core")
+
+
+class RecallRules(Rules):
+    weights: Weights = Field(Weights(), description="Of each signal.")
+    dense: int = Field(64, ge=0, le=1000, description="Candidates by meaning.")
+    keyword: int = Field(64, ge=0, le=1000, description="Candidates by keyword.")
+    focused: int = Field(24, ge=1, le=1000, description="Candidates from each narrower search.")
+    seeds: int = Field(20, ge=0, le=100, description="Best matches that activation spreads from.")
+    hops: int = Field(2, ge=1, le=4, description="How far it spreads along learned edges.")
+    least_link: float = Field(0.02, ge=0, description="It spreads only along heavier edges.")
+    margin: float = Field(8, gt=0, description="A hit further than this below the best is dropped.")
+    length_cost: float = Field(0.5, ge=0, description="How much the context prefers short passages.")
+    standing_share: float = Field(0.15, ge=0, le=1, description="Of the context, for core and instructions.")
+    supersession: bool = Field(True, description="Put a fact's current statement above its earlier ones.")
+    routing: bool = Field(True, description="Weigh layers by the kind of question.")
+    rerank: int = Field(30, gt=0, le=200, description="Hits that the cross-encoder reads, if one is set.")
+    rerank_weight: float = Field(0.4, ge=0, description="Of its score.")
+    share: tuple[Share, ...] = Field((), max_length=16, description="What crosses between a user's agents.")

@@ -1,0 +1,15 @@
+"""The server's clock."""
+
+import threading
+import time
+
+_lock = threading.Lock()
+_last = 0
+
+
+def now() -> int:
+    """Microseconds since 1970, never the same twice, so that what arrives later is stamped later."""
+    global _last
+    with _lock:
+        _last = max(_last + 1, time.time_ns() // 1000)
+        return _last

@@ -1,0 +1,43 @@
+"""Embedders. Each loads its model on first use, so opening a memory or rebuilding one loads none."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hebbflow.settings import Settings
+
+Matrix = NDArray[np.float32]
+
+
+class Embedder(Protocol):
+    @property
+    def dimensions(self) -> int: ...
+
+    def embed(self, texts: Sequence[str]) -> Matrix:
+        """One row of unit length for each text."""
+
+
+def embedder_id(name: str, settings: Settings) -> str:
+    """What the journal calls an embedder. Vectors of two ids are never compared."""
+    return f"openai:{settings.openai.model}" if name == "openai" else name
+
+
+def open_embedder(identifier: str, settings: Settings) -> Embedder:
+    if identifier == "static":
+        from hebbflow.embedders.static import StaticEmbedder
+
+        return StaticEmbedder()
+    if identifier.startswith("openai:"):
+        from hebbflow.embedders.openai import OpenAIEmbedder
+
+        return OpenAIEmbedder(settings.openai.model_copy(update={"model": identifier.removeprefix("openai:")}))
+    from hebbflow.embedders.onnx import OnnxEmbedder
+
+    return OnnxEmbedder(identifier, settings.threads)
+
+
+def unit_rows(matrix: Matrix) -> Matrix:
+    unit: Matrix = matrix / np.maximum(np.linalg.norm(matrix, axis=1, keepdims=True), np.float32(1e-9))
+    return unit

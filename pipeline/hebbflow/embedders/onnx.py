@@ -1,0 +1,97 @@
+"""Transformer models on ONNX Runtime, from a model hub or a folder."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hebbflow.embedders import Matrix, unit_rows
+from hebbflow_schemas.errors import Misconfigured
+
+MINILM = "Xenova/all-MiniLM-L6-v2"
+MODEL_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
+LONGEST_INPUT = 256
+BATCH_TOKENS = 640
+"""Small batches of like length are fastest, and let a question in between those of a large write."""
+
+
+def model_file(model: str, names: Sequence[str]) -> str:
+    """The first of these files that a model has, from its folder, the local cache, or else the hub."""
+    if Path(model).is_dir():
+        if found := [str(Path(model, name)) for name in names if Path(model, name).is_file()]:
+            return found[0]
+        raise Misconfigured(f"the model folder {model} has none of {', '.join(names)}")
+    from huggingface_hub import hf_hub_download
+
+    cause: Exception | None = None
+    for cached in (True, False):
+        for name in names:
+            try:
+                return hf_hub_download(model, name, local_files_only=cached)
+            except Exception as error:  # the hub's errors share no base class
+                cause = error
+    raise Misconfigured(
+        f"could not get {names[0]} of the model {model!r} ({type(cause).__name__}). Name a hub model or a "
+        "folder that has it, or set HEBBFLOW_EMBEDDER=static, which needs no download."
+    ) from cause
+
+
+class OnnxModel:
+    def __init__(self, model: str, threads: int) -> None:
+        self._model, self._threads = model, threads
+        self._lock = threading.Lock()
+        self._loaded: tuple[Any, Any] | None = None
+
+    def run(self, inputs: Sequence[str | tuple[str, str]]) -> Iterator[tuple[list[int], Matrix, Any]]:
+        """For each batch: which inputs it held, the model's output, and the attention mask."""
+        tokenizer, session = self._load()
+        encodings = tokenizer.encode_batch_fast(list(inputs))
+        waiting = sorted(range(len(inputs)), key=lambda row: -len(encodings[row]))
+        wanted = {port.name for port in session.get_inputs()}
+        start = 0
+        while start < len(waiting):
+            width = len(encodings[waiting[start]])
+            rows = waiting[start : start + max(BATCH_TOKENS // width, 1)]
+            ids, types, mask = np.zeros((3, len(rows), width), np.int64)
+            for line, encoding in enumerate(encodings[row] for row in rows):
+                size = len(encoding)
+                ids[line, :size], types[line, :size], mask[line, :size] = encoding.ids, encoding.type_ids, 1
+            feed = {"input_ids": ids, "token_type_ids": types, "attention_mask": mask}
+            yield rows, session.run(None, {name: feed[name] for name in wanted})[0], mask
+            start += len(rows)
+
+    def _load(self) -> tuple[Any, Any]:
+        with self._lock:
+            if self._loaded is None:
+                import onnxruntime
+                from tokenizers import Tokenizer
+
+                tokenizer = Tokenizer.from_file(model_file(self._model, ["tokenizer.json"]))
+                tokenizer.no_padding()
+                tokenizer.enable_truncation(LONGEST_INPUT)
+                onnxruntime.disable_telemetry_events()
+                options = onnxruntime.SessionOptions()
+                options.intra_op_num_threads = self._threads
+                options.add_session_config_entry("session.force_spinning_stop", "1")
+                path = model_file(self._model, MODEL_FILES)
+                self._loaded = tokenizer, onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+            return self._loaded
+
+
+class OnnxEmbedder:
+    def __init__(self, name: str, threads: int) -> None:
+        self._name = name
+        self._model = OnnxModel(MINILM if name == "minilm" else name, threads)
+
+    @property
+    def dimensions(self) -> int:
+        return 384 if self._name == "minilm" else int(self.embed(["probe"]).shape[1])
+
+    def embed(self, texts: Sequence[str]) -> Matrix:
+        vectors: dict[int, Matrix] = {}
+        for rows, output, mask in self._model.run(texts):
+            pooled = output if output.ndim == 2 else np.einsum("btd,bt->bd", output, mask.astype(np.float32))
+            vectors.update(zip(rows, pooled, strict=True))
+        return unit_rows(np.stack([vectors[row] for row in range(len(texts))]))

@@ -1,0 +1,105 @@
+"""The Cypher that loads and saves rows. Values are always parameters, and every match starts at an index.
+
+A memory is a `(:Memory)` node and a learned edge is an `[:ASSOCIATED]` relationship. A node with no `doc`
+is a placeholder: an edge names it, but its turn has not arrived.
+"""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+from hebbflow_schemas.rows import TABLES, Edge, MemoryRow, Row
+
+LABELS: dict[type[Row], str] = {table: table.__name__.removesuffix("Row") for table in TABLES}
+EDGE_FIELDS = Edge.__struct_fields__
+
+SCHEMA = [
+    *(
+        f"CREATE CONSTRAINT hebbflow_{label} IF NOT EXISTS FOR (n:{label}) REQUIRE n.key IS UNIQUE"
+        for label in (*LABELS.values(), "Watermark", "Format")
+    ),
+    *(
+        f"CREATE INDEX hebbflow_{label}_{index} IF NOT EXISTS FOR (n:{label}) ON (n.{index})"
+        for table, label in LABELS.items()
+        for index in table.indexes
+    ),
+]
+READ_FORMAT = "OPTIONAL MATCH (f:Format {key: 'hebbflow'}) RETURN f.version"
+WRITE_FORMAT = "MERGE (f:Format {key: 'hebbflow'}) ON CREATE SET f.version = $version"
+WATERMARK = "MATCH (w:Watermark {key: $space}) RETURN w.offset, w.sealed"
+
+# Reads take no locks, so the node is written before it is compared.
+_LOCK = "MERGE (w:Watermark {key: $space}) ON CREATE SET w.offset = 0, w.sealed = false SET w.locked = true "
+SEAL = _LOCK + "SET w.sealed = true"
+
+_UNLINKED = "WITH DISTINCT n WHERE n.doc IS NULL AND NOT EXISTS { (n)--() } DELETE n"
+
+
+class Shape(NamedTuple):
+    """Queries of one shape are answered by one UNWIND."""
+
+    label: str
+    index: str = ""
+    backwards: bool = False
+    limited: bool = False
+
+
+LINKS = Shape("")
+
+
+@lru_cache(maxsize=512)
+def reading(shapes: tuple[Shape, ...]) -> str:
+    """Each shape takes a list `$q<n>` of `[position, *keys]` and gives one list of `[position, found]`."""
+    return " UNION ALL ".join(
+        f"UNWIND $q{n} AS q {_match(shape, n)} RETURN collect([q[0], found]) AS rows"
+        for n, shape in enumerate(shapes)
+    )
+
+
+def _match(shape: Shape, n: int) -> str:
+    label, index = shape.label, shape.index
+    if shape == LINKS:
+        values = ", ".join(f"e.{field}" for field in EDGE_FIELDS)
+        return (
+            "MATCH (m:Memory {key: q[1]})-[e:ASSOCIATED]-() USING INDEX SEEK m:Memory(key) "
+            f"WITH q, [{values}] AS found"
+        )
+    if not index:
+        return f"MATCH (m:{label} {{key: q[1]}}) WHERE m.doc IS NOT NULL WITH q, m.doc AS found"
+    return (
+        f"CALL (q) {{ MATCH (m:{label}) USING INDEX SEEK m:{label}({index}) "
+        f"WHERE m.{index} >= q[1] AND m.{index} < q[2] AND m.doc IS NOT NULL "
+        f"WITH m ORDER BY m.{index} {'DESC' if shape.backwards else 'ASC'} "
+        f"{f'LIMIT $limit{n} ' if shape.limited else ''}RETURN m.doc AS found }}"
+    )
+
+
+def _steps() -> dict[tuple[type[Row], bool], str]:
+    """By table and by whether the step deletes, in the order that they run."""
+    steps: dict[tuple[type[Row], bool], str] = {
+        (Edge, True): "MATCH (a:Memory {key: r[0]})-[e:ASSOCIATED]->(b:Memory {key: r[1]}) DELETE e "
+        f"WITH collect(a) + collect(b) AS ends UNWIND ends AS n {_UNLINKED}"
+    }
+    for table, label in LABELS.items():
+        removal = f"SET n = {{key: r}} {_UNLINKED}" if table is MemoryRow else "DELETE n"
+        steps[table, True] = f"MATCH (n:{label} {{key: r}}) {removal}"
+        values = ", ".join(f"n.{name} = r[{at}]" for at, name in enumerate((*table.indexes, "doc"), 1))
+        steps[table, False] = f"MERGE (n:{label} {{key: r[0]}}) SET {values}"
+    steps[Edge, False] = (
+        "MERGE (a:Memory {key: r[0]}) MERGE (b:Memory {key: r[1]}) MERGE (a)-[e:ASSOCIATED]->(b) SET e = r[2]"
+    )
+    return steps
+
+
+STEPS = _steps()
+MOVE_WATERMARK = _LOCK + "WITH w WHERE w.offset = $expected AND NOT w.sealed SET w.offset = $offset RETURN 1"
+
+
+@lru_cache(maxsize=512)
+def writing(steps: tuple[tuple[type[Row], bool], ...]) -> str:
+    """One statement, so one transaction. It returns no row, and writes nothing, if the watermark has moved."""
+    calls = " ".join(f"CALL () {{ UNWIND $w{n} AS r {STEPS[step]} }}" for n, step in enumerate(steps))
+    return MOVE_WATERMARK.replace("RETURN 1", f"WITH w {calls} RETURN 1")
+
+
+def dropping(label: str) -> str:
+    return f"MATCH (n:{label}) WHERE n.key STARTS WITH $space WITH n LIMIT 5000 DETACH DELETE n RETURN count(*)"

@@ -1,0 +1,97 @@
+"""Which generations exist and what each one fixes, as a fold of the journal's catalog partition."""
+
+import threading
+from contextlib import suppress
+from typing import Any, TypeAlias
+
+import msgspec
+
+from hebbflow.journal import CATALOG, Journal
+from hebbflow.journal.signing import Damaged
+from hebbflow_schemas.errors import Misconfigured
+from hebbflow_schemas.records import Body, Exclusion
+
+
+class Begun(Body, frozen=True, kw_only=True):
+    """A generation. The first is live at once; a later one is built beside the live one."""
+
+    number: int
+    partitions: int
+    rules_version: int
+    hebbian: dict[str, Any]
+    embedder: str
+    dimensions: int
+    exclusions: list[Exclusion] = []
+    rederive: bool = False
+
+
+class Promoted(Body, frozen=True, kw_only=True):
+    number: int
+
+
+class Abandoned(Body, frozen=True, kw_only=True):
+    number: int
+
+
+class KeyAnnounced(Body, frozen=True, kw_only=True):
+    """Signed with an older key, so that a process which lacks the new one finds out."""
+
+    id: str
+
+
+Notice: TypeAlias = Begun | Promoted | Abandoned | KeyAnnounced
+_DECODER: msgspec.msgpack.Decoder[Notice] = msgspec.msgpack.Decoder(Notice)
+
+
+class Catalog:
+    def __init__(self, journal: Journal) -> None:
+        self._journal = journal
+        self._lock = threading.RLock()
+        self._read_to = 0
+        self.keys: set[str] = set()
+        self.generations: tuple[Begun, ...] = ()
+        """The live one, then the one being built if there is one."""
+        self.last_number = 0
+        journal.keyring.announced = self._announced
+
+    def refresh(self) -> None:
+        with self._lock:
+            end = self._journal.log.end(CATALOG)
+            for batch in self._journal.batches(CATALOG, self._read_to, end):
+                for stored in batch:
+                    self._read_to = stored.offset + 1
+                    with suppress(Damaged):
+                        self._apply(_DECODER.decode(self._journal.keyring.open(stored.key, stored.value or b"")[0]))
+                        self.keys.add((stored.value or b"")[1:5].hex())
+            if end and not self.generations:
+                raise Misconfigured("none of the signing keys is the one that this journal was begun with")
+
+    def announce(self, notice: Notice) -> None:
+        self._journal.log.append([self._journal.sealed(CATALOG, msgspec.msgpack.encode(notice))])
+        self.refresh()
+
+    def check_keys(self) -> None:
+        """Refuse to run without a key that the journal needs, and announce a new one before signing with it."""
+        keyring = self._journal.keyring
+        if lacking := sorted(key for key in self.keys if not keyring.holds(key)):
+            raise Misconfigured(f"the journal is signed with key {lacking[0]}; add it to signing_keys")
+        if keyring.current.hex() not in self.keys:
+            notice = msgspec.msgpack.encode(KeyAnnounced(id=keyring.current.hex()))
+            self._journal.log.append([self._journal.sealed(CATALOG, notice, by=key) for key in self.keys])
+            self.refresh()
+
+    def _announced(self) -> set[str]:
+        self.refresh()
+        return self.keys
+
+    def _apply(self, notice: Notice) -> None:
+        """The first to begin wins, so processes that start together agree."""
+        numbers = [generation.number for generation in self.generations]
+        if isinstance(notice, KeyAnnounced):
+            self.keys.add(notice.id)
+        elif isinstance(notice, Begun):
+            if notice.number == self.last_number + 1 and len(numbers) < 2:
+                self.generations += (notice,)
+                self.last_number = notice.number
+        elif numbers[1:] == [notice.number]:
+            self.generations = self.generations[1:] if isinstance(notice, Promoted) else self.generations[:1]

@@ -1,0 +1,62 @@
+"""A journal value is: format (1 byte), key id (4), HMAC-SHA256 (32), body.
+
+The signature covers the format, the journal key and the body.
+"""
+
+import hmac
+from collections.abc import Callable, Collection, Sequence
+from hashlib import sha256
+
+from hebbflow_schemas.errors import Misconfigured
+
+FORMAT = 1
+"""The version of the journal, the data folder and the graph. Data with a higher one is refused untouched."""
+
+
+class Damaged(Exception):
+    """The value was not written by a holder of a signing key, or has changed since."""
+
+
+def key_id(secret: bytes) -> bytes:
+    return sha256(b"hebbflow key id" + secret).digest()[:4]
+
+
+def refuse_newer(what: str, version: int) -> None:
+    if version > FORMAT:
+        raise Misconfigured(
+            f"{what} has format {version}, from a newer hebbflow; this one reads up to {FORMAT}. "
+            "Nothing was changed. Upgrade hebbflow."
+        )
+
+
+class Keyring:
+    """Signs with the first key and accepts any of them, which is how a key is rotated."""
+
+    def __init__(self, keys: Sequence[str]) -> None:
+        self._secrets = {key_id(key.encode()): key.encode() for key in keys}
+        self.current = key_id(keys[0].encode())
+        self.announced: Callable[[], Collection[str]] = frozenset
+        """The ids of the keys that the catalog says are in use."""
+
+    def holds(self, identifier: str) -> bool:
+        return bytes.fromhex(identifier) in self._secrets
+
+    def sign(self, key: str, body: bytes, by: str | None = None) -> bytes:
+        head = bytes([FORMAT]) + (bytes.fromhex(by) if by else self.current)
+        return head + _mac(self._secrets[head[1:]], head, key, body) + body
+
+    def open(self, key: str, value: bytes) -> tuple[bytes, str]:
+        """The body, and enough of the signature to recognise the record by."""
+        head, mac, body = value[:5], value[5:37], value[37:]
+        secret = self._secrets.get(head[1:])
+        if secret is None and head[1:].hex() in self.announced():
+            # Skipping these as forgeries would drop real records, so the reader stops instead.
+            raise Misconfigured(f"the journal is signed with key {head[1:].hex()}; add it to signing_keys")
+        if secret is None or not hmac.compare_digest(mac, _mac(secret, head, key, body)):
+            raise Damaged("its signature does not match")
+        refuse_newer("a journal record", head[0])
+        return body, mac[:8].hex()
+
+
+def _mac(secret: bytes, head: bytes, key: str, body: bytes) -> bytes:
+    return hmac.digest(secret, head + key.encode() + body, "sha256")

@@ -1,0 +1,58 @@
+"""A SQLite database as hebbflow needs one: shared by threads, and able to forget for real."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from hebbflow_schemas.errors import Unavailable
+
+
+class Database:
+    def __init__(self, path: Path, schema: str, *, durable: bool) -> None:
+        """Only the journal need be `durable` at each commit: everything else catches up from it."""
+        self._path = path
+        self._lock = threading.RLock()
+        self._connection = sqlite3.connect(path, check_same_thread=False, isolation_level=None)
+        with self.reading() as db:
+            db.executescript(
+                f"""PRAGMA journal_mode = WAL; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY;
+                    PRAGMA cache_size = -65536; PRAGMA wal_autocheckpoint = 8000;
+                    PRAGMA synchronous = {"FULL" if durable else "NORMAL"}; {schema}"""
+            )
+
+    @contextmanager
+    def reading(self) -> Iterator[sqlite3.Connection]:
+        with self._lock:
+            try:
+                yield self._connection
+            except sqlite3.DatabaseError as error:
+                raise Unavailable(f"{self._path.name}: {error}") from error
+
+    @contextmanager
+    def writing(self) -> Iterator[sqlite3.Connection]:
+        with self.reading() as db:
+            db.execute("BEGIN IMMEDIATE")
+            try:
+                yield db
+                db.execute("COMMIT")
+            finally:
+                if db.in_transaction:
+                    db.execute("ROLLBACK")
+
+    def scrub(self) -> None:
+        """Leave no deleted byte in the files.
+
+        `secure_delete` misses the stale copies that rebalancing a tree leaves in the free space of live
+        pages, so the file is rewritten, and the log that held the old pages is cut to nothing.
+        """
+        with self.reading() as db:
+            db.execute("VACUUM")
+            busy, _, _ = db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        if busy:
+            raise Unavailable(f"another program is reading {self._path.name}, so erased bytes are still in it")
+
+    def close(self) -> None:
+        with self._lock:
+            self._connection.close()

@@ -1,0 +1,48 @@
+"""Vector stores: one collection for each generation. They are an index, and can always be filled again."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, Protocol
+
+import numpy as np
+
+from hebbflow_schemas.queries import Match, Point, Search
+
+DENSE, SPARSE = "dense", "sparse"
+
+
+class VectorStore(Protocol):
+    def apply(self, partition: int, added: Sequence[Point], removed: Sequence[str], watermark: int) -> None:
+        """Remove and add points, and note that the partition is indexed up to `watermark`."""
+
+    def watermark(self, partition: int) -> int:
+        """After a crash or a restore this can be behind the graph's, and the projector fills the gap."""
+
+    def search(self, searches: Sequence[Search]) -> list[list[Match]]:
+        """The best matches of each search, in one round trip."""
+
+    def rarities(self, scope: str, terms: Sequence[int]) -> list[float]:
+        """The inverse document frequency of each term within a scope, or 0 where it never occurs."""
+
+    def ids(self, partition: int, before: int) -> Iterator[list[tuple[str, str]]]:
+        """Pages of the id and scope of each point that was written from an offset under `before`."""
+
+    def flush(self) -> None: ...
+
+    def drop(self) -> None: ...
+
+    def close(self) -> None: ...
+
+
+def payload_of(point: Point, partition: int) -> dict[str, Any]:
+    return {
+        "scope": point.scope,
+        "at": point.at,
+        "tags": point.tags,
+        "partition": partition,
+        "offset": point.offset,
+    }
+
+
+def floats_of(dense: bytes) -> list[float]:
+    floats: list[float] = np.frombuffer(dense, "<f2").astype(np.float32).tolist()
+    return floats

@@ -1,0 +1,238 @@
+"""What the API answers."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+
+class Result(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Written(Result):
+    recallable: bool = Field(True, description="False, with status 202: durable, but not yet recallable.")
+
+
+class Rejection(Result):
+    index: int
+    reason: str
+    turn_id: str | None = None
+
+
+class AddReport(Written):
+    accepted: int = 0
+    duplicates: int = 0
+    skipped: int = Field(0, description="Turns with no text to remember, such as a bare tool call.")
+    rejected: list[Rejection] = []
+    turn_ids: list[str | None] = Field([], description="In the order sent; null where nothing was stored.")
+
+
+class StoredMemory(Result):
+    id: str
+    turn_id: str | None
+    text: str
+    timestamp: datetime
+    layer: str
+    kind: str
+    agent_id: str
+    role: str
+    speaker: str | None = None
+    conversation_id: str | None = None
+    metadata: dict[str, Any] = {}
+    sources: list[str] = []
+    archived: bool = False
+
+
+class Step(Result):
+    edge: str
+    source: str = Field(description="The id of the memory that the activation came from.")
+
+
+class Hit(StoredMemory):
+    """Its `text` is the passage as the context quotes it: on one line."""
+
+    score: float
+    via: list[str]
+    superseded: bool = Field(False, description="A later statement has changed what this one says.")
+    parts: dict[str, float] = Field({}, description="With `explain`: these add up to the score.")
+    path: list[Step] = Field([], description="With `explain`: the edges that led here.")
+
+
+class Recollection(Result):
+    recall_id: str
+    context: str
+    hits: list[Hit]
+    tokens: int
+    degraded: list[str] = Field([], description='What was missing: "vectors", "embedder" or "deadline".')
+
+
+class MemoryPage(Result):
+    memories: list[StoredMemory]
+    next: str | None = None
+
+
+class Known(StoredMemory):
+    slot: str | None = None
+    valid_until: datetime | None = None
+    mode: str | None = Field(None, description="How it reconsolidated an earlier version, if it did.")
+
+
+class Profile(Result):
+    core: list[Known]
+    instructions: list[Known]
+    facts: list[Known]
+    preferences: list[Known]
+    events: list[Known]
+    history: list[Known] = Field(description="What has been superseded.")
+
+
+class Change(Result):
+    change: Literal["derived", "strengthened", "weakened", "demoted", "archived"]
+    ids: list[str]
+    why: str
+    text: str | None = None
+
+
+class SleepReport(Result):
+    dry_run: bool = False
+    turns_read: int = 0
+    model_calls: int = 0
+    model_failures: int = 0
+    changes: list[Change] = []
+
+
+class Receipt(Result):
+    """When each store was cleared. Null means that it has yet to be."""
+
+    receipt_id: str
+    requested_at: datetime
+    graph: datetime | None
+    vectors: datetime | None
+    journal: datetime | None = Field(description="When the records were tombstoned.")
+    bytes_gone: bool = Field(description="False if files hold bytes until compaction; see the guarantees.")
+
+    @property
+    def recallable(self) -> bool:
+        return self.graph is not None
+
+
+class Digest(Result):
+    digest: str
+
+
+class Commitment(Result):
+    id: str
+    text: str
+    status: Literal["made", "due", "kept", "broken", "withdrawn"]
+    made_at: datetime
+    due_at: datetime | None
+    resolved_at: datetime | None
+    sources: list[str]
+
+
+class Commitments(Result):
+    commitments: list[Commitment]
+
+
+class Bond(Result):
+    trust: float
+    affection: float
+    guardedness: float
+    respect: float
+    stability: float
+
+
+class Shift(Bond):
+    at: datetime
+    cause: str
+
+
+class Relationship(Bond):
+    history: list[Shift] = Field(description="The last 200 shifts, oldest first.")
+
+
+class Verdict(Result):
+    status: Literal["PASS", "WARN", "FAIL"]
+    allowed: bool
+    reasons: list[str]
+
+
+class Prompt(Result):
+    messages: list[dict[str, str]]
+    tokens: int
+    left_out: dict[str, list[str]] = Field(description="The ids that did not fit, by section.")
+    recall_id: str | None = None
+
+
+class Reply(Result):
+    text: str
+    turn_id: str
+    reply_id: str
+    prompt: Prompt
+    verdict: Verdict | None = Field(None, description="The gate's, if the reply claims a shared past.")
+
+
+class User(Result):
+    user_id: str
+    agent_id: str
+    last_heard: datetime
+
+
+class UserPage(Result):
+    users: list[User]
+    next: str | None = None
+
+
+class Node(StoredMemory):
+    hub: float = Field(description="The sum of its learned weights.")
+    shown: int
+    used: int
+
+
+class Link(Result):
+    source: str
+    target: str
+    kind: Literal["association", "sequence", "source"]
+    weight: float
+
+
+class Subgraph(Result):
+    nodes: list[Node]
+    links: list[Link]
+    first: datetime | None = Field(description="When this user's history begins.")
+    last: datetime | None
+
+
+class RebuildReport(Result):
+    generation: int
+    records: int = Field(0, description="Journal offsets folded so far.")
+    total: int = 0
+    left_out: int = 0
+    done: bool = False
+
+
+class Finding(Result):
+    kind: Literal["altered", "forged", "removed", "graph", "vectors", "quarantine"]
+    partition: int
+    detail: str
+    offset: int | None = None
+    key: str | None = None
+    repaired: bool = False
+
+
+class Verification(Result):
+    ok: bool
+    records: int
+    findings: list[Finding] = Field(description="At most 1,000.")
+
+
+class ExportPage(Result):
+    records: list[str]
+    cursor: str | None
+
+
+class ImportReport(Written):
+    accepted: int = 0
+    duplicates: int = 0
+    refused: int = 0
