@@ -1,6 +1,7 @@
 """Hebbian learning: two-factor edges that grow with joint use and fade in event time."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
@@ -66,12 +67,21 @@ def surplus(edges: Sequence[Edge], now: int, rules: HebbianRules) -> list[Edge]:
     ]
 
 
+def linkage_of(edges: Iterable[Edge], now: int, rules: HebbianRules) -> dict[str, float]:
+    """The sum of each ref's weights. The largest are the hubs."""
+    linkage: dict[str, float] = defaultdict(float)
+    for edge in sorted(edges, key=lambda edge: edge.key):
+        for ref in (edge.a, edge.b):
+            linkage[ref] += weight_at(edge, now, rules)
+    return linkage
+
+
 def used_by(reply: str, shown: Sequence[MemoryRow]) -> list[str]:
     """The refs of the hits that a reply drew on.
 
     A word that many hits share proves nothing about any of them, so only words that set a hit apart count.
     """
-    said = set(terms(reply))
+    said = set(terms(reply[:4000]))
     words = {memory.ref: set(" ".join(memory.terms).split()) for memory in shown}
     used = []
     for memory in shown:

@@ -10,7 +10,17 @@ from hebbflow_schemas.rows import Edge, MemoryRow, Moment, Row, Trace
 _REMEMBERED: dict[type[Row], tuple[str, ...]] = {
     MemoryRow: (
         *("id", "agent_id", "kind", "text", "at", "utc_offset", "conversation_id", "role", "speaker"),
-        *("author_id", "revision", "metadata", "sources", "due_at", "revises", "mode", "priority", "archived"),
+        *(
+            "author_id",
+            "revision",
+            "metadata",
+            "sources",
+            "due_at",
+            "revises",
+            "mode",
+            "priority",
+            "archived",
+        ),
     ),
     Edge: ("a", "b", "weight", "variance", "reinforcements", "updated_at"),
     Trace: ("ref", "shown", "used", "unhelpful", "passed_over", "used_at", "demotions"),

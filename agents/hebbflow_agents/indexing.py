@@ -98,7 +98,9 @@ def points_of(memory: MemoryRow, entry: Entry, record: Record, embedder: str) ->
     data = vectors.data if vectors and vectors.embedder == embedder else None
     scope = memory.scope
     if isinstance(record.body, Cued):
-        cue = Point(point_id(memory.ref, entry.key, 0), cue_scope(scope), memory.at, entry.offset, [], data, {})
+        cue = Point(
+            point_id(memory.ref, entry.key, 0), cue_scope(scope), memory.at, entry.offset, [], data, {}
+        )
         return [cue] if data else []
     width = len(data) // len(memory.passages) if data else 0
     scope = scope if memory.kind == "turn" else semantic_scope(scope)
@@ -107,7 +109,9 @@ def points_of(memory: MemoryRow, entry: Entry, record: Record, embedder: str) ->
     points = []
     for passage, joined in enumerate(memory.terms):
         words = joined.split()
-        sparse = {crc32(word.encode(), salt): term_weight(n, len(words)) for word, n in Counter(words).items()}
+        sparse = {
+            crc32(word.encode(), salt): term_weight(n, len(words)) for word, n in Counter(words).items()
+        }
         dense = data[passage * width : (passage + 1) * width] if data else None
         identifier = point_id(memory.ref, entry.key, passage)
         points.append(Point(identifier, scope, memory.at, entry.offset, tags, dense, sparse | voice))

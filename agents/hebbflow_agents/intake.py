@@ -114,7 +114,9 @@ def record_of_recall(event: RecallEvent, arrival: Arrival, shown_before: Sequenc
     else:
         occasion = event.recall_id or event.timestamp or arrival.place
         event_id = fingerprint("recalled", occasion, body.shown, sorted(body.used), sorted(body.unhelpful))
-    return arrival.record(owner, event.agent_id, event_id, micros_or(event.timestamp, arrival.received_at), body)
+    return arrival.record(
+        owner, event.agent_id, event_id, micros_or(event.timestamp, arrival.received_at), body
+    )
 
 
 def record_of_command(command: Command, arrival: Arrival, evidence: Iterable[str] = ()) -> Record:
@@ -185,5 +187,7 @@ def _pick_ups(owner: str, said: Said, at: int) -> list[Derived]:
 def _due(promise: str, at: int, utc_offset: int) -> int | None:
     """The start of the first day to come that the promise names, on the speaker's calendar."""
     today: date = day_of(at, utc_offset)
-    days = [max(first, today.toordinal()) for first, last in periods(promise, today) if last >= today.toordinal()]
+    days = [
+        max(first, today.toordinal()) for first, last in periods(promise, today) if last >= today.toordinal()
+    ]
     return max(at, (min(days) - EPOCH.toordinal()) * DAY - utc_offset * SECOND) if days else None

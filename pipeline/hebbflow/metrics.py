@@ -21,7 +21,9 @@ def _histogram(name: str, description: str, *labels: str, buckets: tuple[float, 
 
 
 INPUTS = _counter("inputs", "Input events: journalled, skipped or invalid.", "kind", "outcome")
-RECORDS = _counter("records", "Journal records folded: applied, duplicate, refused or held.", "kind", "outcome")
+RECORDS = _counter(
+    "records", "Journal records folded: applied, duplicate, refused or held.", "kind", "outcome"
+)
 DEAD_LETTERS = _counter("dead_letters", "Input records sent to the dead-letter topic.", "topic")
 PURGED = _counter("purged_records", "Journal records tombstoned.")
 STORE_ERRORS = _counter("store_errors", "Times that a store or a model was unavailable.", "stage")
@@ -32,7 +34,9 @@ REQUESTS = _histogram("request_seconds", "Operations served.", "operation", "out
 
 EDGES = _counter("edges", "Learned edges strengthened or pruned.", "change")
 RECALLS = _counter("recalls", "Recalls: hit, miss or degraded.", "result")
-CONTEXT_TOKENS = _histogram("context_tokens", "Tokens in a context.", buckets=(0, 100, 250, 500, 1000, 2000, 8000))
+CONTEXT_TOKENS = _histogram(
+    "context_tokens", "Tokens in a context.", buckets=(0, 100, 250, 500, 1000, 2000, 8000)
+)
 HITS = _counter("hits", "Hits shown, and hits reported as used or unhelpful.", "fate")
 USED_HITS = _counter("used_hits", "Used hits, by whether only association had found them.", "path")
 

@@ -29,7 +29,6 @@ class Projector:
 
     journal: Journal
     partition: int
-    generation: int
     rules: FoldRules
     graph: Graph
     vectors: VectorStore
@@ -72,7 +71,9 @@ class Projector:
         """Points that the graph does not list. Later ones may belong to a batch that is still in flight."""
         for page in self.vectors.ids(self.partition, before):
             keys = {scope[:OWNER_WIDTH] + ref_in(point) for point, scope in page}
-            listed = {point for memory in self.graph.get_many(MemoryRow, list(keys)) for point in point_ids(memory)}
+            listed = {
+                point for memory in self.graph.get_many(MemoryRow, list(keys)) for point in point_ids(memory)
+            }
             yield [point for point, _ in page if point not in listed]
 
     def reindex(self, start: int, end: int) -> None:
@@ -86,11 +87,14 @@ class Projector:
                     for entry in map(self.journal.opened, stored)
                     if isinstance(entry, Entry) and (record := entry.record) and (ref := ref_named_by(record))
                 ]
-                memories = {row.key: row for row in self.graph.get_many(MemoryRow, [key for *_, key in named])}
+                memories = {
+                    row.key: row for row in self.graph.get_many(MemoryRow, [key for *_, key in named])
+                }
                 points = [
                     point
                     for entry, record, key in named
-                    if (memory := memories.get(key)) and entry.key in (memory.points, *dict(memory.cues).values())
+                    if (memory := memories.get(key))
+                    and entry.key in (memory.points, *dict(memory.cues).values())
                     for point in points_of(memory, entry, record, self.rules.embedder)
                 ]
                 self.vectors.apply(self.partition, points, [], stored[-1].offset + 1)
@@ -120,7 +124,9 @@ class Projector:
 
     def _project(self, entries: Sequence[Entry], start: int, end: int) -> Slice:
         state = Slice()
-        self._load(state, state.missing(query for entry in entries for query in touched_by(entry, self.rules)))
+        self._load(
+            state, state.missing(query for entry in entries for query in touched_by(entry, self.rules))
+        )
         verdicts = [self._fold(state, entry) for entry in entries]
 
         removed = set(state.removed_points)
@@ -156,7 +162,9 @@ class Projector:
                     raise
                 state.take_back()
                 cause = f"{type(error).__name__} at offset {entry.offset}"
-                log.error("owner quarantined", owner=entry.record.owner, cause=cause, trace=entry.record.trace)
+                log.error(
+                    "owner quarantined", owner=entry.record.owner, cause=cause, trace=entry.record.trace
+                )
                 verdict = quarantine(state, entry, entry.record, cause)
             state.keep()
             return verdict

@@ -22,16 +22,24 @@ _NOT_SETTINGS = ("HEBBFLOW_CONFIG", "HEBBFLOW_TEST_")
 
 
 class KafkaSettings(Rules):
-    servers: str | None = Field(None, description="Brokers, as `host:port,...`. Setting this selects streaming.")
-    partitions: int = Field(12, gt=0, description="Of each topic, when it is created. The journal's is for ever.")
+    servers: str | None = Field(
+        None, description="Brokers, as `host:port,...`. Setting this selects streaming."
+    )
+    partitions: int = Field(
+        12, gt=0, description="Of each topic, when it is created. The journal's is for ever."
+    )
     replication: int = Field(-1, description="Of each topic, when it is created. -1 is the broker's default.")
-    input_retention_hours: float = Field(168, gt=0, description="How long input topics and dead letters keep text.")
+    input_retention_hours: float = Field(
+        168, gt=0, description="How long input topics and dead letters keep text."
+    )
     compaction_lag_hours: float = Field(24, gt=0, description="How long the journal keeps erased bytes.")
     timeout_seconds: float = Field(10, gt=0, description="After this, a write fails loudly.")
     session_seconds: float = Field(30, gt=0, description="Silence after which a worker loses its partitions.")
     tls: bool = Field(False, description="Connect over TLS.")
     ca_file: Path | None = Field(None, description="The certificate authority to trust, if not the system's.")
-    sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] = Field("PLAIN", description="For SASL.")
+    sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] = Field(
+        "PLAIN", description="For SASL."
+    )
     username: str | None = Field(None, description="Setting this selects SASL.")
     password: SecretStr | None = Field(None, description="For SASL.")
 
@@ -47,7 +55,9 @@ class Neo4jSettings(Rules):
 
 
 class QdrantSettings(Rules):
-    url: str | None = Field(None, description="Without one, `serve` hosts Qdrant Edge and the workers itself.")
+    url: str | None = Field(
+        None, description="Without one, `serve` hosts Qdrant Edge and the workers itself."
+    )
     api_key: SecretStr | None = Field(None, description="The server's key.")
     timeout_seconds: int = Field(10, gt=0, description="For one request.")
 
@@ -91,7 +101,9 @@ class Settings(BaseSettings):
 
     data: str = Field("hebbflow-data", description="The CLI's folder, or the URL of `hebbflow serve`.")
     api_key: SecretStr | None = Field(None, description="The key that a client sends to that URL.")
-    embedder: str = Field("minilm", description="`minilm`, `static`, `openai`, or an ONNX model's name or folder.")
+    embedder: str = Field(
+        "minilm", description="`minilm`, `static`, `openai`, or an ONNX model's name or folder."
+    )
     threads: int = Field(0, ge=0, description="For ONNX models. 0 is one for each core.")
     reranker: str | None = Field(None, description="An ONNX cross-encoder's hub name or folder.")
     tokenizer: str | None = Field(None, description="A hub name or folder whose tokenizer counts tokens.")
@@ -102,7 +114,9 @@ class Settings(BaseSettings):
     retention_days: float | None = Field(None, gt=0, description="Sleep erases turns older than this.")
     wait_seconds: float = Field(30, ge=0, description="How long a streaming write waits to be recallable.")
     batch: int = Field(500, gt=0, description="Records embedded or projected at once.")
-    log_level: Literal["debug", "info", "warning", "error"] = Field("info", description="Of `serve` and `worker`.")
+    log_level: Literal["debug", "info", "warning", "error"] = Field(
+        "info", description="Of `serve` and `worker`."
+    )
     mappings: list[TopicMapping] = Field([], description="A platform's own topics.")
 
     limits: Limits = Limits()

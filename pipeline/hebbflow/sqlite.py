@@ -51,7 +51,9 @@ class Database:
             db.execute("VACUUM")
             busy, _, _ = db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
         if busy:
-            raise Unavailable(f"another program is reading {self._path.name}, so erased bytes are still in it")
+            raise Unavailable(
+                f"another program is reading {self._path.name}, so erased bytes are still in it"
+            )
 
     def close(self) -> None:
         with self._lock:

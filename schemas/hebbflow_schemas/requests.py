@@ -135,7 +135,9 @@ class Impact(Timed, Forces):
 class Check(Timed):
     action: Note = Field(description='What is about to be done. "read" is always allowed.')
     claims: list[Note] = Field([], max_length=16, description="What a model says of the shared past.")
-    evidence: Annotated[Ids, Field(max_length=32)] = Field([], description="Memories that the action rests on.")
+    evidence: Annotated[Ids, Field(max_length=32)] = Field(
+        [], description="Memories that the action rests on."
+    )
 
 
 class Approve(Timed):
@@ -150,7 +152,9 @@ class Assemble(Timed):
 
 
 class Chat(Assemble):
-    turn_id: Id | None = Field(None, description="Of the user's turn, so that a retry does not store it twice.")
+    turn_id: Id | None = Field(
+        None, description="Of the user's turn, so that a retry does not store it twice."
+    )
 
 
 class ListUsers(Request):

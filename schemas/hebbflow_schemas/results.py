@@ -1,5 +1,6 @@
 """What the API answers."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any, Literal
 
@@ -26,6 +27,25 @@ class AddReport(Written):
     skipped: int = Field(0, description="Turns with no text to remember, such as a bare tool call.")
     rejected: list[Rejection] = []
     turn_ids: list[str | None] = Field([], description="In the order sent; null where nothing was stored.")
+
+    @classmethod
+    def of_all(cls, reports: Sequence["AddReport"]) -> "AddReport":
+        """One report of requests that were sent one after another."""
+        rejected: list[Rejection] = []
+        turn_ids: list[str | None] = []
+        for report in reports:
+            rejected += [
+                each.model_copy(update={"index": len(turn_ids) + each.index}) for each in report.rejected
+            ]
+            turn_ids += report.turn_ids
+        return cls(
+            recallable=all(report.recallable for report in reports),
+            accepted=sum(report.accepted for report in reports),
+            duplicates=sum(report.duplicates for report in reports),
+            skipped=sum(report.skipped for report in reports),
+            rejected=rejected,
+            turn_ids=turn_ids,
+        )
 
 
 class StoredMemory(Result):

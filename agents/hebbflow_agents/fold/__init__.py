@@ -53,7 +53,9 @@ def fold(state: Slice, entry: Entry, rules: FoldRules) -> Verdict:
     elif not _is_the_original(state, entry, record):
         owner, event_id, outcome = record.owner, record.event_id, verdict.outcome
         state.put(
-            Disposal(owner=owner, journal_key=entry.key, event_id=event_id, outcome=outcome, since=entry.offset)
+            Disposal(
+                owner=owner, journal_key=entry.key, event_id=event_id, outcome=outcome, since=entry.offset
+            )
         )
     return verdict
 

@@ -97,11 +97,15 @@ def remove(
         state.delete(memory)
 
 
-def dispose(state: Slice, owner: str, event_id: str, entry: Entry, outcome: str, ref: str | None = None) -> None:
+def dispose(
+    state: Slice, owner: str, event_id: str, entry: Entry, outcome: str, ref: str | None = None
+) -> None:
     if row := state.get(LedgerRow, owner + event_id):
         key, since = row.journal_key, entry.offset
         state.put(
-            Disposal(owner=owner, journal_key=key, event_id=event_id, outcome=outcome, since=since, unlearn=ref)
+            Disposal(
+                owner=owner, journal_key=key, event_id=event_id, outcome=outcome, since=since, unlearn=ref
+            )
         )
         state.delete(row)
 

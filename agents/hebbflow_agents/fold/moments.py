@@ -12,6 +12,8 @@ from hebbflow_schemas.rows import Moment, stamp
 
 def fold_happened(state: Slice, entry: Entry, record: Record, body: Happened, rules: FoldRules) -> None:
     mind = mind_of(state, record)
-    last = state.scan(Scan(Moment, "history", mind.key + stamp(mind.moments), mind.key + stamp(mind.moments + 1)))
+    last = state.scan(
+        Scan(Moment, "history", mind.key + stamp(mind.moments), mind.key + stamp(mind.moments + 1))
+    )
     state.put(next_moment(last[0] if last else None, record, body))
     state.put(replace(mind, moments=mind.moments + 1))

@@ -1,7 +1,7 @@
 """The passages under consideration, and how well each matches by itself."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import log
 
@@ -56,16 +56,22 @@ class Pool:
         start, end = memory.passages[passage]
         words = memory.terms[passage].split()
         held = frozenset(self.rarity.keys() & words)
-        keyword = sum([self.rarity[term] * term_weight(words.count(term), len(words)) for term in sorted(held)])
+        keyword = sum(
+            [self.rarity[term] * term_weight(words.count(term), len(words)) for term in sorted(held)]
+        )
         fit = date_fit(self.question, memory)
-        candidate = Candidate(memory, passage, memory.text[start:end].strip(), held, keyword, self._about(memory), fit)
+        candidate = Candidate(
+            memory, passage, memory.text[start:end].strip(), held, keyword, self._about(memory), fit
+        )
         self.candidates[memory.ref, passage] = candidate
         return candidate
 
     def add_turn(self, memory: MemoryRow) -> list[Candidate]:
         return [self.add(memory, passage) for passage in range(min(len(memory.passages), FIRST_PASSAGES))]
 
-    def add_matches(self, matches: Iterable[Match], memories: Mapping[str, MemoryRow]) -> list[tuple[Candidate, float]]:
+    def add_matches(
+        self, matches: Iterable[Match], memories: Mapping[str, MemoryRow]
+    ) -> list[tuple[Candidate, float]]:
         """A point that the graph does not list is an orphan, and is dropped."""
         found = []
         for match in matches:
@@ -73,6 +79,10 @@ class Pool:
             if memory and memory.points and point_id(memory.ref, memory.points, passage) == match.point:
                 found.append((self.add(memory, passage), match.score))
         return found
+
+    def set_aside(self, candidates: Iterable[Candidate], when: Callable[[Candidate], bool]) -> None:
+        for candidate in filter(when, candidates):
+            del self.candidates[candidate.memory.ref, candidate.passage]
 
     def above_background(self, cosine: float) -> float:
         return max(cosine - self.background, 0.0) / max(1 - self.background, 0.01)
@@ -84,7 +94,9 @@ class Pool:
         best_keyword = max((candidate.keyword for candidate in turns), default=0.0) or 1.0
         reach = max(max((candidate.cosine for candidate in turns), default=0.0) - self.background, 0.1)
         for candidate in direct:
-            candidate.match = max(candidate.cosine - self.background, 0) / reach + candidate.keyword / best_keyword
+            candidate.match = (
+                max(candidate.cosine - self.background, 0) / reach + candidate.keyword / best_keyword
+            )
         best = max((candidate.match for candidate in turns), default=0.0) or 1.0
         for candidate in direct:
             candidate.match = min(candidate.match / best, 1.2)

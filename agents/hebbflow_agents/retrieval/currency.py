@@ -31,7 +31,9 @@ def played(memory: MemoryRow, frames: Iterable[MemoryRow]) -> bool:
     return bool(earlier) and max(earlier, key=lambda frame: frame.position).frame == "opens"
 
 
-def successors(memories: Iterable[MemoryRow], frames: Sequence[MemoryRow]) -> dict[tuple[str, str], MemoryRow]:
+def successors(
+    memories: Iterable[MemoryRow], frames: Sequence[MemoryRow]
+) -> dict[tuple[str, str], MemoryRow]:
     """For each ref and slot whose statement no longer holds, the next memory that changed it."""
     slots: dict[tuple[str, str], list[tuple[MemoryRow, Statement]]] = defaultdict(list)
     for memory in sorted(memories, key=lambda memory: (memory.position[:16], memory.received_at, memory.ref)):
@@ -50,11 +52,11 @@ def successors(memories: Iterable[MemoryRow], frames: Sequence[MemoryRow]) -> di
 
 
 def current(memories: Sequence[MemoryRow], frames: Sequence[MemoryRow]) -> list[MemoryRow]:
-    """The derived memories that still hold, each wording once, oldest first."""
+    """The derived memories that still hold, each meaning once, oldest first."""
     gone = {ref for ref, _ in successors(memories, frames)}
     revised = {memory.revises for memory in memories}
     holding = [m for m in memories if m.ref not in gone and m.id not in revised and not played(m, frames)]
-    distinct = {(m.subject, m.text.casefold()): m for m in sorted(holding, key=lambda m: m.position)}
+    distinct = {_meaning(memory): memory for memory in sorted(holding, key=lambda memory: memory.position)}
     return sorted(distinct.values(), key=lambda memory: memory.position)
 
 
@@ -90,6 +92,13 @@ def put_current_first(
                         above.via.add("fact")
                         leading.add(above)
     return ranked(candidates)
+
+
+def _meaning(memory: MemoryRow) -> tuple[str, ...]:
+    said = memory.statements[0] if memory.statements and not memory.by_model else None
+    if said and said.value:
+        return memory.kind, memory.subject, said.slot, said.value
+    return memory.kind, memory.subject, memory.text.casefold(), str(memory.periods)
 
 
 def _statements(candidate: Candidate) -> list[Statement]:

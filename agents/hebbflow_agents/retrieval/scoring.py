@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from math import log1p
 
 from hebbflow_agents.retrieval.candidates import Candidate, Pool
@@ -18,7 +18,11 @@ _NUMBER = re.compile(r"\d|\b(?:two|three|four|five|six|seven|eight|nine|ten|twic
 
 
 def score(
-    pool: Pool, activation: Activation, traces: Mapping[str, Trace], active: Collection[str], rules: RecallRules
+    pool: Pool,
+    activation: Activation,
+    traces: Mapping[str, Trace],
+    active: Collection[str],
+    rules: RecallRules,
 ) -> list[Candidate]:
     """Every candidate, best first."""
     question, candidates = pool.question, list(pool.candidates.values())
@@ -36,7 +40,9 @@ def score(
     total = sum(pool.rarity.values()) or 1.0
 
     def covered(terms: Collection[str]) -> float:
-        return sum([rarity for term, rarity in pool.rarity.items() if term in terms]) / total if terms else 0.0
+        return (
+            sum([rarity for term, rarity in pool.rarity.items() if term in terms]) / total if terms else 0.0
+        )
 
     best_cover = max([0.3, *(covered(c.held) for c in candidates)])
     spread = [(edge, levels) for edge, levels in activation.levels.items() if levels]
@@ -47,7 +53,8 @@ def score(
             "match": c.match * layers.get(memory.layer, 1.0),
             "meaning": pool.above_background(c.cosine),
             "lead": max(c.cosine - runner_up, 0.0) / max(1 - pool.background, 0.01),
-            "window": covered(c.held | held[before] | held[activation.previous.get(before or "")]) / best_cover,
+            "window": covered(c.held | held[before] | held[activation.previous.get(before or "")])
+            / best_cover,
             "conversation": conversations.get(memory.conversation_id, c.match),
             "speaker": c.by_subject,
             "assistant": best_of_users * (memory.role == "assistant" and not question.of_the_assistant),
@@ -74,13 +81,25 @@ def ranked(candidates: Collection[Candidate]) -> list[Candidate]:
     return sorted(candidates, key=lambda candidate: candidate.order)
 
 
+def reranked(best_first: Sequence[Candidate], scores: Sequence[float], rules: RecallRules) -> list[Candidate]:
+    """Add a cross-encoder's scores to the leading hits, counted from the lowest so that none falls behind."""
+    for candidate, value in zip(best_first, scores, strict=False):
+        if not candidate.superseded:
+            adjust(candidate, "rerank", rules.rerank_weight * (value - min(scores)))
+    return ranked(best_first)
+
+
 def adjust(candidate: Candidate, part: str, by: float) -> None:
     candidate.parts[part] = candidate.parts.get(part, 0.0) + by
     candidate.score += by
 
 
 def _ignored(trace: Trace) -> float:
-    return min(log1p(trace.passed_over + 4 * trace.unhelpful), 2.0) + 0.5 * trace.demotions + min(trace.unhelpful, 4)
+    return (
+        min(log1p(trace.passed_over + 4 * trace.unhelpful), 2.0)
+        + 0.5 * trace.demotions
+        + min(trace.unhelpful, 4)
+    )
 
 
 def _protect_the_leader(candidates: Collection[Candidate]) -> None:

@@ -32,7 +32,9 @@ class Filters:
             and self.role in (None, memory.role)
             and (self.since is None or memory.at >= self.since)
             and (self.until is None or memory.at <= self.until)
-            and all(name in memory.metadata and memory.metadata[name] == v for name, v in self.metadata.items())
+            and all(
+                name in memory.metadata and memory.metadata[name] == v for name, v in self.metadata.items()
+            )
         )
 
     def search(self, scope: str, limit: int, *also: list[str], **what: Any) -> Search:
@@ -40,7 +42,12 @@ class Filters:
         tags = [indexing.tag(scope, name, value) for name, value in named if value is not None]
         tags += indexing.metadata_tags(scope, self.metadata)
         return Search(
-            scope=scope, limit=limit, tags=[*([t] for t in tags), *also], since=self.since, until=self.until, **what
+            scope=scope,
+            limit=limit,
+            tags=[*([t] for t in tags), *also],
+            since=self.since,
+            until=self.until,
+            **what,
         )
 
 
@@ -55,7 +62,9 @@ def first_searches(
     searches["meaning"] = filters.search(scope, rules.dense, dense=vector)
     searches["semantic"] = filters.search(semantic, SEMANTIC, dense=vector)
     if rules.weights.assistant and not question.of_the_assistant:
-        searches["user"] = filters.search(scope, rules.focused, [indexing.tag(scope, "role", "user")], dense=vector)
+        searches["user"] = filters.search(
+            scope, rules.focused, [indexing.tag(scope, "role", "user")], dense=vector
+        )
     if rules.weights.date and question.periods:
         days = indexing.asked_period_tags(scope, question.periods)
         searches["time"] = filters.search(scope, rules.focused, days, dense=vector)

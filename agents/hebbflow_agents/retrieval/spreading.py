@@ -3,15 +3,19 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from math import sqrt
 
 from hebbflow_agents.association import weight_at
+from hebbflow_agents.indexing import point_ids, ref_in
 from hebbflow_agents.retrieval.candidates import Candidate, Pool
 from hebbflow_agents.rules import HebbianRules
+from hebbflow_schemas.queries import Match
 from hebbflow_schemas.rows import Edge, MemoryRow
 
 ENTITY_SEEDS = 3
 HOP_DAMPING = 0.5
 FAINTEST = 0.02
+MOST_LEARNED = 32
 
 
 @dataclass
@@ -26,6 +30,13 @@ class Activation:
     def raise_to(self, edge: str, ref: str, level: float, source: str) -> None:
         if level > self.levels[edge].get(ref, 0.0):
             self.levels[edge][ref], self.sources[edge, ref] = level, source
+
+    def reached(self) -> list[str]:
+        """Where sequence, learned and source edges led. Of the learned, only the strongest are followed."""
+        learned = sorted(self.levels["association"].items(), key=lambda item: (-item[1], item[0]))[
+            :MOST_LEARNED
+        ]
+        return [*self.levels["sequence"], *self.levels["distilled"], *dict(learned)]
 
     def path_to(self, ref: str) -> list[tuple[str, str]]:
         """Each edge that reached a memory with the ref that it came from, learned ones traced to their seed."""
@@ -53,6 +64,25 @@ def along_sequence(
         activation.raise_to("reply", after[0].ref, seed.match, turn.ref)
 
 
+def from_cues(
+    activation: Activation, pool: Pool, matches: Sequence[Match], memories: Mapping[str, MemoryRow]
+) -> None:
+    """A memory that answered a question like this one is likely to answer it again."""
+    for match in matches:
+        memory, level = memories.get(ref_in(match.point)), sqrt(pool.above_background(match.score))
+        if memory and level and match.point in point_ids(memory):
+            if pool.add_turn(memory)[0].by_subject or not pool.question.speakers:
+                activation.raise_to("cue", memory.ref, level, memory.ref)
+
+
+def from_derived(activation: Activation, pool: Pool, derived: Candidate, reads: Sequence[MemoryRow]) -> None:
+    """A quotation lends its match to the turn that it quotes, and is a hit itself only once that is archived."""
+    sources = [memory for memory in reads if memory.id in derived.memory.sources]
+    for source in sources if derived.match else ():
+        activation.raise_to("distilled", source.ref, derived.match, derived.memory.ref)
+    pool.set_aside([derived], lambda c: bool(sources) and not c.memory.by_model)
+
+
 def names_to_follow(pool: Pool, seeds: Sequence[Candidate]) -> dict[str, Candidate]:
     """Names that the best matches bring up and the question does not. One that is everywhere links nothing."""
     asked = {*pool.question.terms, *pool.question.speakers}
@@ -71,7 +101,9 @@ def names_to_follow(pool: Pool, seeds: Sequence[Candidate]) -> dict[str, Candida
 
 def along_entities(activation: Activation, pool: Pool, followed: Mapping[str, Candidate]) -> None:
     for name, seed in followed.items():
-        sharing = {c.memory.ref for c in pool.candidates.values() if name in c.memory.names} - {seed.memory.ref}
+        sharing = {c.memory.ref for c in pool.candidates.values() if name in c.memory.names} - {
+            seed.memory.ref
+        }
         for ref in sharing:
             activation.raise_to("entity", ref, seed.match / len(sharing), seed.memory.ref)
 

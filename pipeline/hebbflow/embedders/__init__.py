@@ -32,7 +32,9 @@ def open_embedder(identifier: str, settings: Settings) -> Embedder:
     if identifier.startswith("openai:"):
         from hebbflow.embedders.openai import OpenAIEmbedder
 
-        return OpenAIEmbedder(settings.openai.model_copy(update={"model": identifier.removeprefix("openai:")}))
+        return OpenAIEmbedder(
+            settings.openai.model_copy(update={"model": identifier.removeprefix("openai:")})
+        )
     from hebbflow.embedders.onnx import OnnxEmbedder
 
     return OnnxEmbedder(identifier, settings.threads)

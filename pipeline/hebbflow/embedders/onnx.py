@@ -76,7 +76,10 @@ class OnnxModel:
                 options.intra_op_num_threads = self._threads
                 options.add_session_config_entry("session.force_spinning_stop", "1")
                 path = model_file(self._model, MODEL_FILES)
-                self._loaded = tokenizer, onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+                self._loaded = (
+                    tokenizer,
+                    onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"]),
+                )
             return self._loaded
 
 

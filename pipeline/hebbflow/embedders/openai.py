@@ -24,7 +24,9 @@ class OpenAIEmbedder:
         return unit_rows(np.concatenate([self._request(batch) for batch in batches]))
 
     def _request(self, texts: Sequence[str]) -> Matrix:
-        answer = self._endpoint.post("embeddings", {"input": [text if text.strip() else "-" for text in texts]})
+        answer = self._endpoint.post(
+            "embeddings", {"input": [text if text.strip() else "-" for text in texts]}
+        )
         try:
             rows = sorted(answer["data"], key=lambda row: row.get("index", 0))
             matrix = np.array([row["embedding"] for row in rows], np.float32)

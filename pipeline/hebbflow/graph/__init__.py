@@ -22,6 +22,8 @@ class GraphStore(Protocol):
     def read(self, space: str, queries: Sequence[Query]) -> list[list[Row]]:
         """The rows of each query, in one round trip."""
 
+    def count(self, space: str, scan: Scan[Any]) -> int: ...
+
     def watermark(self, space: str) -> Watermark: ...
 
     def commit(self, space: str, writes: Sequence[Write], expected: int, offset: int) -> None:
@@ -58,6 +60,9 @@ class Graph:
     def scan(self, scan: Scan[R]) -> list[R]:
         return cast(list[R], self.read([scan])[0])
 
+    def count(self, scan: Scan[Any]) -> int:
+        return self.store.count(self.space, scan)
+
     def links(self, owner: str, refs: Sequence[str]) -> list[Edge]:
         found = self.read([Links(owner, ref) for ref in refs])
         return list({edge.key: edge for edges in found for edge in edges}.values())
@@ -75,8 +80,8 @@ class Graph:
         self.store.commit(self.space, writes, expected, offset)
 
 
-def space_of(generation: int, partition: int) -> str:
-    return f"{generation}:{partition}:"
+def space_of(deployment: str, generation: int, partition: int) -> str:
+    return f"{deployment}:{generation}:{partition}:"
 
 
 def places(space: str, row: Row) -> list[str | None]:

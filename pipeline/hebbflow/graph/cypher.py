@@ -101,5 +101,11 @@ def writing(steps: tuple[tuple[type[Row], bool], ...]) -> str:
     return MOVE_WATERMARK.replace("RETURN 1", f"WITH w {calls} RETURN 1")
 
 
+def counting(label: str, index: str) -> str:
+    return f"MATCH (n:{label}) WHERE n.{index} >= $low AND n.{index} < $high RETURN count(n)"
+
+
 def dropping(label: str) -> str:
-    return f"MATCH (n:{label}) WHERE n.key STARTS WITH $space WITH n LIMIT 5000 DETACH DELETE n RETURN count(*)"
+    return (
+        f"MATCH (n:{label}) WHERE n.key STARTS WITH $space WITH n LIMIT 5000 DETACH DELETE n RETURN count(*)"
+    )

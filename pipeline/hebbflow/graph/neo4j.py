@@ -12,7 +12,7 @@ from hebbflow.graph import DECODERS, Fenced, cypher, places
 from hebbflow.journal.signing import FORMAT, refuse_newer
 from hebbflow.settings import Neo4jSettings
 from hebbflow_schemas.errors import Misconfigured, Unavailable
-from hebbflow_schemas.queries import Get, Links, Query, Watermark, Write
+from hebbflow_schemas.queries import Get, Links, Query, Scan, Watermark, Write
 from hebbflow_schemas.rows import Edge, Row
 
 
@@ -47,7 +47,9 @@ class Neo4jGraph:
             elif isinstance(query, Links):
                 groups[cypher.LINKS, 0].append([position, space + query.owner + query.ref])
             else:
-                shape = cypher.Shape(cypher.LABELS[query.table], query.index, query.backwards, bool(query.limit))
+                shape = cypher.Shape(
+                    cypher.LABELS[query.table], query.index, query.backwards, bool(query.limit)
+                )
                 groups[shape, query.limit or 0].append([position, space + query.low, space + query.high])
         order = sorted(groups)
         parameters: dict[str, Any] = {}
@@ -63,6 +65,10 @@ class Neo4jGraph:
                     answers[position].append(DECODERS[query.table].decode(found))
         return answers
 
+    def count(self, space: str, scan: Scan[Any]) -> int:
+        counting = cypher.counting(cypher.LABELS[scan.table], scan.index)
+        return int(self._run(counting, {"low": space + scan.low, "high": space + scan.high})[0][0])
+
     def watermark(self, space: str) -> Watermark:
         rows = self._run(cypher.WATERMARK, {"space": space})
         return Watermark(*rows[0]) if rows else Watermark()
@@ -73,7 +79,9 @@ class Neo4jGraph:
             groups[type(write.row), write.delete].append(_parameter(space, write))
         steps = tuple(step for step in cypher.STEPS if step in groups)
         parameters = {f"w{n}": groups[step] for n, step in enumerate(steps)}
-        if not self._run(cypher.writing(steps), parameters | {"space": space, "expected": expected, "offset": offset}):
+        if not self._run(
+            cypher.writing(steps), parameters | {"space": space, "expected": expected, "offset": offset}
+        ):
             raise Fenced(space)
 
     def seal(self, space: str) -> None:

@@ -4,6 +4,7 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -14,13 +15,13 @@ from hebbflow_schemas.rows import TABLES, Edge, Row
 
 _COLUMNS = {table: table.indexes for table in TABLES} | {Edge: ("mirror",)}
 _GET = {table: f"SELECT doc FROM {table.__name__} WHERE key = ?" for table in TABLES}
-_LINKS = (
-    "SELECT doc FROM Edge WHERE key > ?1 AND key < ?2 UNION ALL SELECT doc FROM Edge WHERE mirror > ?1 AND mirror < ?2"
-)
+_LINKS = "SELECT doc FROM Edge WHERE key > ?1 AND key < ?2 UNION ALL SELECT doc FROM Edge WHERE mirror > ?1 AND mirror < ?2"
 
 
 def _schema() -> str:
-    statements = ["CREATE TABLE IF NOT EXISTS Watermark (space TEXT PRIMARY KEY, offset INTEGER, sealed INTEGER)"]
+    statements = [
+        "CREATE TABLE IF NOT EXISTS Watermark (space TEXT PRIMARY KEY, offset INTEGER, sealed INTEGER)"
+    ]
     for table, indexes in _COLUMNS.items():
         name, columns = table.__name__, "".join(f"{index} TEXT, " for index in indexes)
         statements.append(f"CREATE TABLE IF NOT EXISTS {name} (key TEXT PRIMARY KEY, {columns}doc BLOB)")
@@ -38,6 +39,11 @@ class SqliteGraph:
     def read(self, space: str, queries: Sequence[Query]) -> list[list[Row]]:
         with self._database.reading() as db:
             return [_answer(db, space, query) for query in queries]
+
+    def count(self, space: str, scan: Scan[Any]) -> int:
+        counting = f"SELECT count(*) FROM {scan.table.__name__} WHERE {scan.index} >= ? AND {scan.index} < ?"
+        with self._database.reading() as db:
+            return int(db.execute(counting, (space + scan.low, space + scan.high)).fetchone()[0])
 
     def watermark(self, space: str) -> Watermark:
         with self._database.reading() as db:
@@ -70,7 +76,9 @@ class SqliteGraph:
         self.seal(space)
         with self._database.writing() as db:
             for table in _COLUMNS:
-                db.execute(f"DELETE FROM {table.__name__} WHERE key >= ? AND key < ?", (space, space + AFTER_ALL))
+                db.execute(
+                    f"DELETE FROM {table.__name__} WHERE key >= ? AND key < ?", (space, space + AFTER_ALL)
+                )
 
     def scrub(self) -> bool:
         self._database.scrub()

@@ -33,13 +33,19 @@ class Abandoned(Body, frozen=True, kw_only=True):
     number: int
 
 
+class Dropped(Body, frozen=True, kw_only=True):
+    """The stores of a generation that was replaced or abandoned are gone."""
+
+    number: int
+
+
 class KeyAnnounced(Body, frozen=True, kw_only=True):
     """Signed with an older key, so that a process which lacks the new one finds out."""
 
     id: str
 
 
-Notice: TypeAlias = Begun | Promoted | Abandoned | KeyAnnounced
+Notice: TypeAlias = Begun | Promoted | Abandoned | Dropped | KeyAnnounced
 _DECODER: msgspec.msgpack.Decoder[Notice] = msgspec.msgpack.Decoder(Notice)
 
 
@@ -52,6 +58,7 @@ class Catalog:
         self.generations: tuple[Begun, ...] = ()
         """The live one, then the one being built if there is one."""
         self.last_number = 0
+        self._dropped: set[int] = set()
         journal.keyring.announced = self._announced
 
     def refresh(self) -> None:
@@ -61,7 +68,9 @@ class Catalog:
                 for stored in batch:
                     self._read_to = stored.offset + 1
                     with suppress(Damaged):
-                        self._apply(_DECODER.decode(self._journal.keyring.open(stored.key, stored.value or b"")[0]))
+                        self._apply(
+                            _DECODER.decode(self._journal.keyring.open(stored.key, stored.value or b"")[0])
+                        )
                         self.keys.add((stored.value or b"")[1:5].hex())
             if end and not self.generations:
                 raise Misconfigured("none of the signing keys is the one that this journal was begun with")
@@ -69,6 +78,11 @@ class Catalog:
     def announce(self, notice: Notice) -> None:
         self._journal.log.append([self._journal.sealed(CATALOG, msgspec.msgpack.encode(notice))])
         self.refresh()
+
+    def retired(self) -> list[int]:
+        """Generations that no longer serve, and whose stores may still hold data."""
+        serving = {generation.number for generation in self.generations}
+        return sorted(set(range(1, self.last_number + 1)) - serving - self._dropped)
 
     def check_keys(self) -> None:
         """Refuse to run without a key that the journal needs, and announce a new one before signing with it."""
@@ -89,6 +103,8 @@ class Catalog:
         numbers = [generation.number for generation in self.generations]
         if isinstance(notice, KeyAnnounced):
             self.keys.add(notice.id)
+        elif isinstance(notice, Dropped):
+            self._dropped.add(notice.number)
         elif isinstance(notice, Begun):
             if notice.number == self.last_number + 1 and len(numbers) < 2:
                 self.generations += (notice,)

@@ -45,7 +45,9 @@ class SqliteLog:
 
     def end(self, partition: int) -> int:
         with self._database.reading() as db:
-            (last,) = db.execute("SELECT max(offset) FROM journal WHERE partition = ?", (partition,)).fetchone()
+            (last,) = db.execute(
+                "SELECT max(offset) FROM journal WHERE partition = ?", (partition,)
+            ).fetchone()
         return 0 if last is None else int(last) + 1
 
     def scrub(self) -> bool:

@@ -1,5 +1,6 @@
 """Vector stores: one collection for each generation. They are an index, and can always be filled again."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from typing import Any, Protocol
 
@@ -31,6 +32,30 @@ class VectorStore(Protocol):
     def drop(self) -> None: ...
 
     def close(self) -> None: ...
+
+
+class Unindexed(VectorStore):
+    """Keeps nothing, for a fold of which only the graph is wanted."""
+
+    def apply(self, partition: int, added: Sequence[Point], removed: Sequence[str], watermark: int) -> None:
+        pass
+
+    def watermark(self, partition: int) -> int:
+        return sys.maxsize
+
+    def search(self, searches: Sequence[Search]) -> list[list[Match]]:
+        return [[] for _ in searches]
+
+    def rarities(self, scope: str, terms: Sequence[int]) -> list[float]:
+        return [0.0] * len(terms)
+
+    def ids(self, partition: int, before: int) -> Iterator[list[tuple[str, str]]]:
+        return iter(())
+
+    def flush(self) -> None:
+        pass
+
+    drop = close = flush
 
 
 def payload_of(point: Point, partition: int) -> dict[str, Any]:

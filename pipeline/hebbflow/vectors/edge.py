@@ -27,7 +27,9 @@ class EdgeVectors:
         try:
             self._marks = {int(p): int(at) for p, at in json.loads(self._marks_file.read_text()).items()}
             self._shard = edge.EdgeShard.load(str(folder / "shard"))
-        except Exception:  # Edge raises nothing narrower. Whatever is wrong, the journal can fill a new shard.
+        except (
+            Exception
+        ):  # Edge raises nothing narrower. Whatever is wrong, the journal can fill a new shard.
             self._marks = {}
             self._shard = _create(folder / "shard", dimensions)
         self._saved = dict(self._marks)
@@ -111,7 +113,9 @@ def _create(folder: Path, dimensions: int) -> edge.EdgeShard:
     shard = edge.EdgeShard.create(str(folder), config)
     shard.update(edge.UpdateOperation.create_field_index("scope", edge.KeywordIndexParams(is_tenant=True)))
     shard.update(edge.UpdateOperation.create_field_index("tags", edge.KeywordIndexParams()))
-    shard.update(edge.UpdateOperation.create_field_index("at", edge.IntegerIndexParams(lookup=False, range=True)))
+    shard.update(
+        edge.UpdateOperation.create_field_index("at", edge.IntegerIndexParams(lookup=False, range=True))
+    )
     return shard
 
 
@@ -128,9 +132,14 @@ def _is(key: str, value: str | int) -> edge.FieldCondition:
 
 def _request(search: Search, with_vector: Any = False) -> edge.QueryRequest:
     scope = _is("scope", search.scope)
-    conditions: list[Any] = [scope, *(edge.FieldCondition("tags", match=edge.MatchAny(t)) for t in search.tags)]
+    conditions: list[Any] = [
+        scope,
+        *(edge.FieldCondition("tags", match=edge.MatchAny(t)) for t in search.tags),
+    ]
     if search.since is not None or search.until is not None:
-        conditions.append(edge.FieldCondition("at", range=edge.RangeFloat(gte=search.since, lte=search.until)))
+        conditions.append(
+            edge.FieldCondition("at", range=edge.RangeFloat(gte=search.since, lte=search.until))
+        )
     if search.dense is not None:
         query, params = edge.Query.Nearest(search.dense, DENSE), None
     else:

@@ -18,7 +18,9 @@ _INDEXES: dict[str, Any] = {
     "scope": models.KeywordIndexParams(type=models.KeywordIndexType.KEYWORD, is_tenant=True),
     "tags": models.KeywordIndexParams(type=models.KeywordIndexType.KEYWORD, enable_hnsw=False),
     "at": models.IntegerIndexParams(type=models.IntegerIndexType.INTEGER, lookup=False, enable_hnsw=False),
-    "partition": models.IntegerIndexParams(type=models.IntegerIndexType.INTEGER, range=False, enable_hnsw=False),
+    "partition": models.IntegerIndexParams(
+        type=models.IntegerIndexType.INTEGER, range=False, enable_hnsw=False
+    ),
 }
 
 
@@ -33,7 +35,9 @@ class QdrantVectors:
         points = [*(_struct(point, partition) for point in added), mark]
         with self._server(writing=True) as client:
             if removed:
-                client.delete(self._collection, models.PointIdsList(points=list(map(_uuid, removed))), wait=True)
+                client.delete(
+                    self._collection, models.PointIdsList(points=list(map(_uuid, removed))), wait=True
+                )
             for start in range(0, len(points), MOST_POINTS):
                 client.upsert(self._collection, points[start : start + MOST_POINTS], wait=True)
 
@@ -59,7 +63,9 @@ class QdrantVectors:
         where, after = models.Filter(must=[_is("partition", partition), written]), None
         while True:
             with self._server() as client:
-                points, after = client.scroll(self._collection, where, 2000, offset=after, with_payload=["scope"])
+                points, after = client.scroll(
+                    self._collection, where, 2000, offset=after, with_payload=["scope"]
+                )
             yield [(_hex(point.id), (point.payload or {})["scope"]) for point in points]
             if after is None:
                 return
@@ -76,7 +82,11 @@ class QdrantVectors:
 
     def _query(self, requests: list[models.QueryRequest]) -> list[list[Any]]:
         with self._server() as client:
-            return [found.points for found in client.query_batch_points(self._collection, requests)] if requests else []
+            return (
+                [found.points for found in client.query_batch_points(self._collection, requests)]
+                if requests
+                else []
+            )
 
     @contextmanager
     def _server(self, *, writing: bool = False) -> Iterator[QdrantClient]:
@@ -95,7 +105,9 @@ class QdrantVectors:
         if not self._client.collection_exists(self._collection):
             self._client.create_collection(
                 self._collection,
-                vectors_config={DENSE: models.VectorParams(size=self._dimensions, distance=models.Distance.DOT)},
+                vectors_config={
+                    DENSE: models.VectorParams(size=self._dimensions, distance=models.Distance.DOT)
+                },
                 sparse_vectors_config={SPARSE: models.SparseVectorParams(modifier=models.Modifier.IDF)},
                 hnsw_config=models.HnswConfigDiff(m=0, payload_m=16),
             )
@@ -122,7 +134,9 @@ def _hex(identifier: object) -> str:
 def _struct(point: Point, partition: int) -> models.PointStruct:
     sparse = models.SparseVector(indices=list(point.sparse), values=list(point.sparse.values()))
     vectors: dict[str, Any] = {SPARSE: sparse} | ({DENSE: floats_of(point.dense)} if point.dense else {})
-    return models.PointStruct.model_construct(id=_uuid(point.id), vector=vectors, payload=payload_of(point, partition))
+    return models.PointStruct.model_construct(
+        id=_uuid(point.id), vector=vectors, payload=payload_of(point, partition)
+    )
 
 
 def _is(key: str, value: str | int) -> models.FieldCondition:
@@ -134,7 +148,9 @@ def _request(search: Search, with_vector: Any = False) -> models.QueryRequest:
     conditions: list[Any] = [scope]
     conditions += [models.FieldCondition(key="tags", match=models.MatchAny(any=tags)) for tags in search.tags]
     if search.since is not None or search.until is not None:
-        conditions.append(models.FieldCondition(key="at", range=models.Range(gte=search.since, lte=search.until)))
+        conditions.append(
+            models.FieldCondition(key="at", range=models.Range(gte=search.since, lte=search.until))
+        )
     how: dict[str, Any] = {"query": search.dense, "using": DENSE}
     if search.dense is None:
         how = {
@@ -143,4 +159,6 @@ def _request(search: Search, with_vector: Any = False) -> models.QueryRequest:
             "params": models.SearchParams(idf=models.IdfCorpusParams(corpus=models.Filter(must=[scope]))),
         }
     where = models.Filter(must=conditions)
-    return models.QueryRequest(filter=where, limit=search.limit, with_payload=False, with_vector=with_vector, **how)
+    return models.QueryRequest(
+        filter=where, limit=search.limit, with_payload=False, with_vector=with_vector, **how
+    )

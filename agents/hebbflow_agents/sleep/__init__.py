@@ -1,0 +1,1 @@
+"""Sleep: what to distil, what to strengthen and what to let go. The outcomes are journalled, not applied."""

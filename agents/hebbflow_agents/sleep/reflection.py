@@ -1,0 +1,114 @@
+"""Reflection without a model: turns become facts, preferences and dated events, in their own words.
+
+It reads turns only, and each of them once, so it never feeds on its own output.
+"""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from hebbflow_agents.intake import derived_id
+from hebbflow_agents.reading import personal_share
+from hebbflow_agents.text.dates import periods
+from hebbflow_agents.text.terms import terms
+from hebbflow_schemas.records import Derived, Kind
+from hebbflow_schemas.rows import MemoryRow
+from hebbflow_schemas.times import day_of
+
+LONGEST_QUOTE = 300
+MOST_EVENTS = 50
+NEIGHBOURS = 2
+
+_SENTENCE = re.compile(r"[^\s.!?。！？](?:[^.!?\n。！？]|[.!?](?=\w))*[.!?。！？]*")
+
+
+class Insight(NamedTuple):
+    derived: Derived
+    at: int
+    why: str
+
+
+def insight(kind: Kind, text: str, cited: Sequence[MemoryRow], why: str, **details: Any) -> Insight:
+    """Its id depends on what it says and cites, so a cycle that runs twice derives it once."""
+    latest = max(cited, key=lambda memory: memory.position)
+    reads = {memory.ref: memory.version for memory in cited} | details.pop("reads", {})
+    derived = Derived(
+        id=derived_id(kind, details.get("slot"), text, *((m.id, m.version) for m in cited)),
+        text=text,
+        kind=kind,
+        sources=[memory.id for memory in cited],
+        reads=reads,
+        speaker=latest.speaker,
+        subject=latest.subject,
+        conversation_id=latest.conversation_id,
+        utc_offset=latest.utc_offset,
+        **details,
+    )
+    return Insight(derived, latest.at, why)
+
+
+def neighbourhoods(
+    turns: Sequence[MemoryRow], linkage: Mapping[str, float], priorities: Mapping[str, float], most: int
+) -> list[list[MemoryRow]]:
+    """Each hub, then the turns around it. A user who never recalls has no weights, so priority stands in."""
+    in_order = sorted(turns, key=lambda turn: turn.thread or "")
+    pull = {
+        n: linkage.get(t.ref, 0.0) + priorities[t.ref] for n, t in enumerate(in_order) if t.role == "user"
+    }
+    found: list[list[MemoryRow]] = []
+    taken: set[str] = set()
+    for n in sorted(pull, key=lambda n: -pull[n]):
+        hub = in_order[n]
+        if hub.ref not in taken and len(found) < most:
+            near = in_order[max(n - NEIGHBOURS, 0) : n + NEIGHBOURS + 1]
+            found.append(
+                [hub, *(t for t in near if t is not hub and t.conversation_id == hub.conversation_id)]
+            )
+            taken.update(turn.ref for turn in found[-1])
+    return found
+
+
+def extract(turns: Sequence[MemoryRow], hubs: Sequence[Sequence[MemoryRow]]) -> list[Insight]:
+    """Stated facts from every turn; dated events from hubs' neighbourhoods first; and what each hub says."""
+    spoken = [turn for turn in turns if turn.role == "user"]
+    facts = [
+        insight(
+            *(said.kind, turn.text[said.start : said.end], [turn], f"states {said.slot}"),
+            **{"slot": said.slot, "value": said.value, "exclusive": said.exclusive, "priority": 0.9},
+        )
+        for turn in spoken
+        for said in turn.statements
+        if not said.core and said.end - said.start <= LONGEST_QUOTE
+    ]
+    central = {turn.ref for hood in hubs for turn in hood}
+    dated = sorted((turn for turn in spoken if turn.periods), key=lambda turn: turn.ref not in central)
+    events = [
+        insight("event", sentence, [turn], "names a day", priority=0.5)
+        for turn in dated[:MOST_EVENTS]
+        for sentence in about_oneself(turn)[:3]
+        if periods(sentence, day_of(turn.at, turn.utc_offset))
+    ]
+    covered = {source for found in (*facts, *events) for source in found.derived.sources}
+    gists = [
+        insight("fact", sentence, [hub], "is a hub", priority=0.4)
+        for hub, *_ in hubs
+        if hub.id not in covered and not hub.statements
+        for sentence in about_oneself(hub)[:1]
+        if not _SUPPOSED.search(sentence)
+    ]
+    return [*facts, *events, *gists]
+
+
+_SUPPOSED = re.compile(r"\b(?:if|would|could|might|wish|imagine|suppose|pretend|said|says)\b|[\"“]", re.I)
+
+
+def about_oneself(turn: MemoryRow) -> list[str]:
+    """The turn's first-person sentences, the most informative first."""
+    return sorted(_own_sentences(turn.text[:4000]), key=lambda sentence: -len(set(terms(sentence))))
+
+
+def _own_sentences(text: str) -> Iterator[str]:
+    for sentence in map(str.strip, _SENTENCE.findall(text)):
+        fits = len(sentence) <= LONGEST_QUOTE and len(terms(sentence)) >= 3
+        if fits and "?" not in sentence and personal_share(sentence) >= 0.5:
+            yield sentence

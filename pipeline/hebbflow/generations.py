@@ -1,0 +1,81 @@
+"""The stores of each generation, and which generation serves each partition right now."""
+
+import threading
+from collections.abc import Callable, Sequence
+from functools import cache
+
+from hebbflow.embedders import Embedder, open_embedder
+from hebbflow.graph import Graph, GraphStore, space_of
+from hebbflow.journal import Journal
+from hebbflow.journal.catalog import Begun, Catalog
+from hebbflow.projector import Projector
+from hebbflow.settings import Settings
+from hebbflow.vectors import VectorStore
+from hebbflow_agents.fold import FoldRules
+from hebbflow_agents.rules import HebbianRules
+
+
+class Generations:
+    def __init__(
+        self,
+        settings: Settings,
+        journal: Journal,
+        catalog: Catalog,
+        graphs: Sequence[GraphStore],
+        open_vectors: Callable[[int, int], VectorStore],
+        deployment: str,
+    ) -> None:
+        """No edge crosses owners, so partition p can live on `graphs[p % len(graphs)]` alone."""
+        self.graphs = graphs
+        self.embedder: Callable[[str], Embedder] = cache(lambda name: open_embedder(name, settings))
+        self._settings, self._journal, self._catalog = settings, journal, catalog
+        self._open_vectors, self._deployment = open_vectors, deployment
+        self._lock = threading.Lock()
+        self._vectors: dict[int, VectorStore] = {}
+        self._projectors: dict[tuple[int, int], Projector] = {}
+
+    def of(self, generation: Begun, partition: int) -> Projector:
+        with self._lock:
+            number = generation.number
+            if number not in self._vectors:
+                self._vectors[number] = self._open_vectors(number, generation.dimensions)
+            if (number, partition) not in self._projectors:
+                hebbian, left_out = HebbianRules(**generation.hebbian), tuple(generation.exclusions)
+                rules = FoldRules(generation.embedder, hebbian, self._settings.schedule, left_out)
+                graph, vectors = self._graph(number, partition), self._vectors[number]
+                self._projectors[number, partition] = Projector(
+                    self._journal, partition, rules, graph, vectors, self._settings.batch
+                )
+            return self._projectors[number, partition]
+
+    def writing(self, partition: int) -> Projector:
+        """The one that takes new records: the next generation, once the live one has been sealed."""
+        live, *building = (self.of(generation, partition) for generation in self._catalog.generations)
+        return building[0] if building and live.graph.watermark().sealed else live
+
+    def reading(self, partition: int) -> Projector:
+        """The one that answers. Readers switch only once the next has all that the sealed one had."""
+        live, *building = (self.of(generation, partition) for generation in self._catalog.generations)
+        if building and (mark := live.graph.watermark()).sealed:
+            return building[0] if building[0].graph.watermark().offset >= mark.offset else live
+        return live
+
+    def drop(self, number: int) -> None:
+        with self._lock:
+            vectors = self._vectors.pop(number, None) or self._open_vectors(number, 1)
+            self._projectors = {key: value for key, value in self._projectors.items() if key[0] != number}
+        for partition in range(self._journal.log.partitions):
+            graph = self._graph(number, partition)
+            graph.store.drop(graph.space)
+        vectors.drop()
+
+    def flush(self) -> None:
+        for vectors in list(self._vectors.values()):
+            vectors.flush()
+
+    def close(self) -> None:
+        for store in (*self._vectors.values(), *self.graphs):
+            store.close()
+
+    def _graph(self, number: int, partition: int) -> Graph:
+        return Graph(self.graphs[partition % len(self.graphs)], space_of(self._deployment, number, partition))

@@ -1,0 +1,485 @@
+"""The public face of hebbflow."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Literal, Protocol, Self, TypedDict, Unpack
+
+from hebbflow.batching import batches, encode
+from hebbflow.export_file import read_export, write_export
+from hebbflow_schemas import operations as op
+from hebbflow_schemas import results
+from hebbflow_schemas.errors import InvalidInput, TooLarge
+from hebbflow_schemas.events import Turn
+from hebbflow_schemas.limits import Limits
+from hebbflow_schemas.operations import In, Operation, Out
+from hebbflow_schemas.requests import LayerName
+
+When = datetime | str | None
+
+
+class Backend(Protocol):
+    def call(self, operation: Operation[In, Out], fields: Mapping[str, Any]) -> Out: ...
+
+    def close(self) -> None: ...
+
+
+class Where(TypedDict, total=False):
+    tenant: str | None
+
+
+class Whose(Where, total=False):
+    agent_id: str | None
+
+
+class Timed(Whose, total=False):
+    at: When
+
+
+class RecallOptions(Timed, total=False):
+    """The fields of `hebbflow_schemas.requests.Recall`, which describes each."""
+
+    as_of: When
+    recent: Sequence[str]
+    exclude: Sequence[str]
+    in_conversation: str | None
+    conversation_id: str | None
+    role: str | None
+    since: When
+    until: When
+    metadata: Mapping[str, Any] | None
+    deadline_ms: float | None
+    explain: bool
+
+
+def is_url(location: object) -> bool:
+    return isinstance(location, str) and re.match(r"https?://", location, re.I) is not None
+
+
+class Memory:
+    """Long-term memory, in a folder or behind the URL of `hebbflow serve`. Safe to share between threads."""
+
+    def __init__(
+        self,
+        location: str | os.PathLike[str] | None = None,
+        *,
+        tenant: str | None = None,
+        api_key: str | None = None,
+        count_tokens: Callable[[str], int] | None = None,
+        **settings: Any,
+    ) -> None:
+        """`settings` override `HEBBFLOW_*`, as in `Memory("./data", embedder="static")`."""
+        from hebbflow.settings import load_settings
+
+        loaded = load_settings(settings)
+        location = loaded.data if location is None else location
+        backend: Backend
+        if is_url(location):
+            from hebbflow.remote import Remote
+
+            if count_tokens:
+                raise InvalidInput("a server counts its own tokens: set HEBBFLOW_TOKENIZER there instead")
+            backend = Remote(str(location), api_key or (loaded.api_key and loaded.api_key.get_secret_value()))
+        else:
+            from hebbflow.bootstrap import open_embedded
+            from hebbflow.local import Local
+
+            backend = Local(runtime := open_embedded(Path(location).expanduser(), loaded))
+            if count_tokens:
+                runtime.count_tokens = count_tokens
+        self._backend, self._tenant, self._limits = backend, tenant, loaded.limits
+
+    @classmethod
+    def _over(cls, backend: Backend, limits: Limits, tenant: str | None = None) -> Self:
+        memory = cls.__new__(cls)
+        memory._backend, memory._tenant, memory._limits = backend, tenant, limits
+        return memory
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._backend.close()
+
+    # Writing and recalling
+
+    def add(
+        self, user_id: str, text: Any = None, *, wait: bool = True, reimport: bool = False, **fields: Any
+    ) -> str | None:
+        """Remember one turn, and return its id: None if it held nothing to remember."""
+        if (
+            unknown := fields.keys()
+            - Turn.model_fields.keys()
+            - {"content", "tool_calls", "tool_call_id", "name"}
+        ):
+            raise InvalidInput(f"a turn has no field {min(unknown)!r}; put your own values in metadata")
+        turn = {"user_id": user_id, "text": text, **fields}
+        report = self.add_turns([turn], wait=wait, reimport=reimport, tenant=fields.get("tenant"))
+        for rejection in report.rejected:
+            raise (TooLarge if "(limits." in rejection.reason else InvalidInput)(rejection.reason)
+        return report.turn_ids[0]
+
+    def add_turns(
+        self,
+        turns: Iterable[Mapping[str, Any] | Turn],
+        *,
+        wait: bool = True,
+        reimport: bool = False,
+        source: str = "api",
+        **where: Unpack[Where],
+    ) -> results.AddReport:
+        """Remember any number of turns. A bad one is listed in `.rejected`, and the others are kept."""
+        if isinstance(turns, Mapping | str | bytes | Turn):
+            raise InvalidInput("add_turns takes a list of turns; use add for one")
+        plain = (turn.model_dump(exclude_unset=True) if isinstance(turn, Turn) else turn for turn in turns)
+        reports = []
+        for batch in batches(plain, self._limits.request_turns, self._limits.request_bytes // 2, _size):
+            try:
+                reports.append(
+                    self._call(
+                        op.ADD_TURNS, turns=batch, wait=wait, reimport=reimport, source=source, **where
+                    )
+                )
+            except InvalidInput as error:  # a turn that could not even be sent, which `_size` has put alone
+                if len(batch) > 1 or _size(batch[0]) <= self._limits.request_bytes // 2:
+                    raise
+                reports.append(
+                    results.AddReport(
+                        rejected=[results.Rejection(index=0, reason=str(error))], turn_ids=[None]
+                    )
+                )
+        return results.AddReport.of_all(reports)
+
+    def recall(
+        self,
+        user_id: str,
+        question: str,
+        *,
+        limit: int | None = None,
+        max_tokens: int = 1000,
+        learn: bool = True,
+        **options: Unpack[RecallOptions],
+    ) -> results.Recollection:
+        """The history that bears on a question: `.context` for the prompt, and `.hits`, best first."""
+        return self._call(
+            op.RECALL,
+            user_id=user_id,
+            question=question,
+            limit=limit,
+            max_tokens=max_tokens,
+            learn=learn,
+            **options,
+        )
+
+    def feedback(
+        self,
+        user_id: str,
+        used: Sequence[str] = (),
+        *,
+        unhelpful: Sequence[str] = (),
+        recall_id: str | None = None,
+        **timed: Unpack[Timed],
+    ) -> None:
+        """Report which memories helped and which did not. Those used together become linked."""
+        self._call(op.FEEDBACK, user_id=user_id, used=used, unhelpful=unhelpful, recall_id=recall_id, **timed)
+
+    # Looking and curating
+
+    def memories(
+        self,
+        user_id: str,
+        *,
+        layer: LayerName | None = None,
+        archived: bool | None = None,
+        conversation_id: str | None = None,
+        **whose: Unpack[Whose],
+    ) -> Iterator[results.StoredMemory]:
+        """All of a user's memories, with every agent unless one is named."""
+        asked = {
+            "user_id": user_id,
+            "layer": layer,
+            "archived": archived,
+            "conversation_id": conversation_id,
+            **whose,
+        }
+        page = self._call(op.MEMORIES, **asked)
+        yield from page.memories
+        while page.next:
+            page = self._call(op.MEMORIES, **asked, after=page.next)
+            yield from page.memories
+
+    def users(self, **where: Unpack[Where]) -> Iterator[results.User]:
+        page = self._call(op.USERS, **where)
+        yield from page.users
+        while page.next:
+            page = self._call(op.USERS, **where, after=page.next)
+            yield from page.users
+
+    def neighbourhood(
+        self,
+        user_id: str,
+        around: Sequence[str] = (),
+        *,
+        as_of: When = None,
+        limit: int = 150,
+        **timed: Unpack[Timed],
+    ) -> results.Subgraph:
+        """The graph around some memories, or around the hubs and the latest turns."""
+        return self._call(op.NEIGHBOURHOOD, user_id=user_id, around=around, as_of=as_of, limit=limit, **timed)
+
+    def profile(self, user_id: str, *, as_of: When = None, **whose: Unpack[Whose]) -> results.Profile:
+        """What is known of a user. Sleep adds the facts, preferences and events."""
+        return self._call(op.PROFILE, user_id=user_id, as_of=as_of, **whose)
+
+    def sleep(
+        self, user_id: str, *, dry_run: bool = False, budget: int | None = None, **timed: Unpack[Timed]
+    ) -> results.SleepReport:
+        """Consolidate, reflect and archive now."""
+        return self._call(op.SLEEP, user_id=user_id, dry_run=dry_run, budget=budget, **timed)
+
+    def pin(
+        self,
+        user_id: str,
+        text: str | None = None,
+        *,
+        memory_id: str | None = None,
+        kind: Literal["core", "instruction", "identity"] = "core",
+        slot: str | None = None,
+        **timed: Unpack[Timed],
+    ) -> results.StoredMemory:
+        """Set a core memory, a standing instruction, or who the agent is to this user."""
+        return self._call(
+            op.PIN, user_id=user_id, text=text, memory_id=memory_id, kind=kind, slot=slot, **timed
+        )
+
+    def unpin(self, user_id: str, memory_id: str, **where: Unpack[Where]) -> results.Receipt:
+        return self._call(op.UNPIN, user_id=user_id, memory_id=memory_id, **where)
+
+    def restore(self, user_id: str, memory_id: str, **where: Unpack[Where]) -> None:
+        """Bring an archived memory back into recall."""
+        self._call(op.RESTORE, user_id=user_id, memory_id=memory_id, **where)
+
+    def forget(
+        self,
+        user_id: str,
+        turn_id: str | None = None,
+        *,
+        conversation_id: str | None = None,
+        wait: bool = True,
+        **where: Unpack[Where],
+    ) -> results.Receipt:
+        """Remove a memory, or a conversation, for good."""
+        return self._call(
+            op.FORGET, user_id=user_id, memory_id=turn_id, conversation_id=conversation_id, wait=wait, **where
+        )
+
+    def erase(self, user_id: str, *, wait: bool = True, **whose: Unpack[Whose]) -> results.Receipt:
+        """Remove a user for good, with every agent unless one is named."""
+        return self._call(op.ERASE, user_id=user_id, wait=wait, **whose)
+
+    # Identity
+
+    def promise(
+        self,
+        user_id: str,
+        text: str,
+        *,
+        due: When = None,
+        evidence: Sequence[str] = (),
+        **timed: Unpack[Timed],
+    ) -> results.Commitment:
+        return self._call(op.PROMISE, user_id=user_id, text=text, due=due, evidence=evidence, **timed)
+
+    def resolve(
+        self,
+        user_id: str,
+        commitment_id: str,
+        status: Literal["kept", "broken", "withdrawn"],
+        *,
+        evidence: Sequence[str] = (),
+        **timed: Unpack[Timed],
+    ) -> results.Commitment:
+        return self._call(
+            op.RESOLVE,
+            user_id=user_id,
+            commitment_id=commitment_id,
+            status=status,
+            evidence=evidence,
+            **timed,
+        )
+
+    def commitments(self, user_id: str, **timed: Unpack[Timed]) -> list[results.Commitment]:
+        return self._call(op.COMMITMENTS, user_id=user_id, **timed).commitments
+
+    def autobiography(self, user_id: str, **whose: Unpack[Whose]) -> list[results.StoredMemory]:
+        return self._call(op.AUTOBIOGRAPHY, user_id=user_id, **whose).memories
+
+    def impact(
+        self,
+        user_id: str,
+        *,
+        trust: float = 0,
+        affection: float = 0,
+        guardedness: float = 0,
+        respect: float = 0,
+        stability: float = 0,
+        evidence: Sequence[str] = (),
+        event_id: str | None = None,
+        **timed: Unpack[Timed],
+    ) -> results.Relationship:
+        """Push the relationship, each side by -1 to 1."""
+        forces = dict(
+            trust=trust, affection=affection, guardedness=guardedness, respect=respect, stability=stability
+        )
+        return self._call(op.IMPACT, user_id=user_id, evidence=evidence, event_id=event_id, **forces, **timed)
+
+    def relationship(self, user_id: str, **whose: Unpack[Whose]) -> results.Relationship:
+        return self._call(op.RELATIONSHIP, user_id=user_id, **whose)
+
+    def check(
+        self,
+        user_id: str,
+        action: str,
+        *,
+        claims: Sequence[str] = (),
+        evidence: Sequence[str] = (),
+        **timed: Unpack[Timed],
+    ) -> results.Verdict:
+        """Ask the continuity gate whether an action may go ahead."""
+        return self._call(op.CHECK, user_id=user_id, action=action, claims=claims, evidence=evidence, **timed)
+
+    def approve(self, user_id: str, action: str, *, approver: str, **timed: Unpack[Timed]) -> None:
+        """Let one action through a WARN, once."""
+        self._call(op.APPROVE, user_id=user_id, action=action, approver=approver, **timed)
+
+    def assemble(
+        self,
+        user_id: str,
+        message: str = "",
+        *,
+        conversation_id: str | None = None,
+        max_tokens: int = 2000,
+        **timed: Unpack[Timed],
+    ) -> results.Prompt:
+        """Ready-to-send `.messages` within a budget."""
+        return self._call(
+            op.ASSEMBLE,
+            user_id=user_id,
+            message=message,
+            conversation_id=conversation_id,
+            max_tokens=max_tokens,
+            **timed,
+        )
+
+    def chat(
+        self,
+        user_id: str,
+        message: str,
+        *,
+        conversation_id: str | None = None,
+        turn_id: str | None = None,
+        max_tokens: int = 2000,
+        **timed: Unpack[Timed],
+    ) -> results.Reply:
+        """Assemble, ask the configured model, and record both turns."""
+        return self._call(
+            op.CHAT,
+            user_id=user_id,
+            message=message,
+            conversation_id=conversation_id,
+            turn_id=turn_id,
+            max_tokens=max_tokens,
+            **timed,
+        )
+
+    # Proof and backup
+
+    def digest(self, user_id: str, **where: Unpack[Where]) -> str:
+        """A hash of all that is remembered of a user."""
+        return self._call(op.DIGEST, user_id=user_id, **where).digest
+
+    def rebuild(
+        self,
+        *,
+        embedder: str | None = None,
+        hebbian: Mapping[str, float] | None = None,
+        rederive: bool = False,
+        without_source: str | None = None,
+        since: When = None,
+        until: When = None,
+        dry_run: bool = False,
+    ) -> results.RebuildReport:
+        """Rebuild every store from the journal. Any argument makes it a migration."""
+        return self._call(
+            op.REBUILD,
+            embedder=embedder,
+            hebbian=hebbian,
+            rederive=rederive,
+            without_source=without_source,
+            since=since,
+            until=until,
+            dry_run=dry_run,
+        )
+
+    def verify(self, *, repair: bool = False) -> results.Verification:
+        """Check the journal's signatures, and the stores against the journal."""
+        return self._call(op.VERIFY, repair=repair)
+
+    def export(
+        self,
+        path: str | os.PathLike[str],
+        user_id: str | None = None,
+        *,
+        all_tenants: bool = False,
+        **where: Unpack[Where],
+    ) -> int:
+        """Write a user, or else the whole tenant, to a file. Returns the number of records."""
+
+        def records() -> Iterator[str]:
+            page = self._call(op.EXPORT, user_id=user_id, all_tenants=all_tenants, **where)
+            yield from page.records
+            while page.cursor:
+                page = self._call(
+                    op.EXPORT, user_id=user_id, all_tenants=all_tenants, cursor=page.cursor, **where
+                )
+                yield from page.records
+
+        return write_export(Path(path), records())
+
+    def import_(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        reimport: bool = False,
+        all_tenants: bool = False,
+        **where: Unpack[Where],
+    ) -> results.ImportReport:
+        """Read an export. Doing so twice changes nothing."""
+        reports = [
+            self._call(op.IMPORT, records=batch, reimport=reimport, all_tenants=all_tenants, **where)
+            for batch in batches(
+                read_export(Path(path)), self._limits.request_turns, self._limits.request_bytes // 2, _size
+            )
+        ]
+        counts = {
+            name: sum(getattr(each, name) for each in reports)
+            for name in ("accepted", "duplicates", "refused")
+        }
+        return results.ImportReport(recallable=all(each.recallable for each in reports), **counts)
+
+    def _call(self, operation: Operation[In, Out], **fields: Any) -> Out:
+        """None stands for a field's default."""
+        given = {name: value for name, value in fields.items() if value is not None}
+        return self._backend.call(operation, {"tenant": self._tenant} | given if self._tenant else given)
+
+
+def _size(item: object) -> int:
+    try:
+        return len(encode(item))
+    except InvalidInput:
+        return 2**62

@@ -1,0 +1,66 @@
+"""Runs sleep for the users of a partition who are due. The due times are in the graph, so they survive."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from hebbflow import clock, metrics
+from hebbflow.logs import log
+from hebbflow.runtime import Runtime, surviving
+from hebbflow.sleeping import Cycle
+from hebbflow_schemas.errors import Unavailable
+from hebbflow_schemas.queries import Scan
+from hebbflow_schemas.rows import Mind, stamp
+
+CYCLES_IN_A_ROUND = 16
+MOST_SKIPPED = 1000
+RETRY_SECONDS = 600
+
+
+@dataclass
+class Scheduler:
+    runtime: Runtime
+    may_sleep: Callable[[Mind], bool] = lambda mind: True
+    _resting: dict[str, float] = field(default_factory=dict)
+    """Minds whose last cycle crashed, and when to try them again."""
+
+    def round(self, partition: int) -> int:
+        """Returns how many cycles ran. The longest overdue go first, and an unfinished one goes to the back."""
+        runtime = self.runtime
+        if not runtime.settings.schedule.enabled or not self._due(partition):
+            return 0
+        # An earlier owner's outcomes may be in the journal and not yet in the graph.
+        if not runtime.settle(partition):
+            return 0
+        due = self._due(partition)
+        for mind in due:
+            try:
+                if runtime.closing.is_set() or not Cycle(runtime, mind, clock.now()).run():
+                    break
+            except Unavailable:
+                raise
+            except Exception as error:
+                metrics.SLEEP_CYCLES.labels("failed").inc()
+                log.error("sleep failed", owner=mind.owner, cause=type(error).__name__)
+            if runtime.stores(mind.owner).graph.get(Mind, mind.key) == mind:  # crashed, or quarantined
+                self._resting[mind.key] = time.monotonic() + RETRY_SECONDS
+        return len(due)
+
+    def _due(self, partition: int) -> list[Mind]:
+        self._resting = {key: until for key, until in self._resting.items() if until > time.monotonic()}
+        graph = self.runtime.generations.reading(partition).graph
+        for most in (CYCLES_IN_A_ROUND, MOST_SKIPPED):
+            minds = graph.scan(Scan(Mind, "due", "", stamp(clock.now()), most))
+            due = [mind for mind in minds if mind.key not in self._resting and self.may_sleep(mind)]
+            if due or len(minds) < most:
+                break
+        return due[:CYCLES_IN_A_ROUND]
+
+    def keep_running(self, partitions: Callable[[], list[int]], pause: float = 1.0) -> None:
+        """For a thread of its own, so that sleep never holds up the stream."""
+        cycles = 0
+        while not self.runtime.closing.wait(0 if cycles else pause):
+            cycles = 0
+            for partition in partitions():
+                with surviving("sleep"):
+                    cycles += self.round(partition)

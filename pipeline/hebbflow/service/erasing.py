@@ -1,0 +1,69 @@
+"""Forgetting and erasing, with a receipt."""
+
+import time
+from typing import Any
+
+from hebbflow import clock
+from hebbflow.runtime import Runtime, ends_of
+from hebbflow.service.calls import Call
+from hebbflow.views import owner_in
+from hebbflow_agents.intake import record_of_command
+from hebbflow_schemas.errors import Unavailable
+from hebbflow_schemas.events import Command
+from hebbflow_schemas.queries import Scan
+from hebbflow_schemas.requests import Erase, Forget
+from hebbflow_schemas.results import Receipt
+from hebbflow_schemas.rows import Disposal, stamp
+from hebbflow_schemas.times import moment_of
+
+
+def forget(call: Call, request: Forget) -> Receipt:
+    """Remove a memory or a conversation for good, with all that was derived from it."""
+    target = {"turn_id": request.memory_id, "conversation_id": request.conversation_id}
+    return _carry_out(call, request, Command.model_construct(command="forget", **_whose(request), **target))
+
+
+def erase(call: Call, request: Erase) -> Receipt:
+    """Remove a user for good, with their turns in group chats. No gate stands in the way of this."""
+    return _carry_out(
+        call, request, Command.model_construct(command="erase", agent_id=request.agent_id, **_whose(request))
+    )
+
+
+def _whose(request: Forget | Erase) -> dict[str, Any]:
+    return {"tenant": request.tenant, "user_id": request.user_id}
+
+
+def _carry_out(call: Call, request: Forget | Erase, command: Command) -> Receipt:
+    runtime = call.runtime
+    record = record_of_command(command, call.arrival())
+    ends = ends_of(runtime.append([record]))
+    runtime.recent.drop(owner_in(request))
+    folded = purged = None
+    scrubbed = False
+    try:
+        if request.wait and all(runtime.reach(partition, end) for partition, end in ends.items()):
+            folded = moment_of(clock.now())
+            if all(_purged(runtime, partition, end) for partition, end in ends.items()):
+                scrubbed, purged = runtime.scrub(), moment_of(clock.now())
+    except Unavailable:
+        if runtime.embedded:  # there is no worker to finish it, so the caller must know
+            raise
+    asked = moment_of(record.received_at)
+    return Receipt(
+        receipt_id=record.event_id,
+        requested_at=asked,
+        graph=folded,
+        vectors=folded,
+        journal=purged,
+        bytes_gone=scrubbed,
+    )
+
+
+def _purged(runtime: Runtime, partition: int, end: int) -> bool:
+    """Wait until no record that came due before an offset is still without its tombstone."""
+    deadline = time.monotonic() + runtime.settings.wait_seconds
+    while runtime.generations.reading(partition).graph.scan(Scan(Disposal, "queue", "", stamp(end), 1)):
+        if time.monotonic() > deadline or runtime.closing.wait(0.05):
+            return False
+    return True

@@ -1,0 +1,163 @@
+"""Rebuild: fold the journal into a new generation beside the live one, and switch partition by partition."""
+
+from contextlib import suppress
+
+from msgspec.structs import replace
+
+from hebbflow import clock, upkeep
+from hebbflow.embedders import embedder_id
+from hebbflow.graph import Fenced
+from hebbflow.journal.catalog import Abandoned, Begun, Promoted
+from hebbflow.projector import Projector
+from hebbflow.runtime import TICK_SECONDS, Runtime
+from hebbflow.service.calls import Call
+from hebbflow.service.verifying import journal_findings
+from hebbflow.sleeping import Cycle
+from hebbflow_agents.fold.admission import ERASURES
+from hebbflow_agents.rules import RULES_VERSION, HebbianRules
+from hebbflow_schemas import requests
+from hebbflow_schemas.errors import HebbflowError, Misconfigured, Unavailable
+from hebbflow_schemas.parsing import parse
+from hebbflow_schemas.records import Entry, Exclusion
+from hebbflow_schemas.results import RebuildReport
+from hebbflow_schemas.rows import Mind
+from hebbflow_schemas.times import micros_or
+
+GRACE_SECONDS = 8 * TICK_SECONDS
+"""Time for every process to read the catalog, and to finish a read that it began before."""
+
+
+def rebuild(call: Call, request: requests.Rebuild) -> RebuildReport:
+    """Rebuild every store from the journal, or migrate them. Run again after a kill, it resumes."""
+    runtime = call.runtime
+    runtime.catalog.refresh()
+    left_out = _count(runtime, bad) if (bad := _bad_input(request)) else 0
+    if request.dry_run:
+        return RebuildReport(generation=runtime.catalog.generations[0].number, left_out=left_out)
+    if not runtime.rebuilding.acquire(blocking=False):
+        raise Misconfigured("a rebuild is already running")
+    try:
+        live, building = runtime.catalog.generations[0], _begin(runtime, request)
+        partitions = range(runtime.journal.log.partitions)
+        runtime.rebuilt_to.clear()
+        total = sum(runtime.journal.log.end(partition) for partition in partitions)
+        runtime.rebuild_progress = RebuildReport(generation=building.number, total=total, left_out=left_out)
+        for partition in partitions:
+            _build(runtime, runtime.generations.of(building, partition))
+        _refuse_to_lose(runtime, live, building)
+        _pause(runtime)
+        for partition in partitions:
+            old, new = (runtime.generations.of(generation, partition) for generation in (live, building))
+            _build(runtime, new)
+            old.graph.store.seal(old.graph.space)
+            _build(runtime, new)
+        runtime.generations.flush()
+        runtime.catalog.announce(Promoted(number=building.number))
+        _pause(runtime)
+        upkeep.drop_retired(runtime)
+        if building.rederive:
+            _sleep_afresh(runtime)
+        folded = runtime.rebuild_progress.records
+        runtime.rebuild_progress = RebuildReport(
+            generation=building.number, records=folded, total=folded, left_out=left_out, done=True
+        )
+        return runtime.rebuild_progress
+    finally:
+        runtime.rebuilding.release()
+
+
+def progress(call: Call, request: requests.Request) -> RebuildReport:
+    """How far the rebuild that this server is running has come."""
+    return call.runtime.rebuild_progress
+
+
+def _bad_input(request: requests.Rebuild) -> Exclusion | None:
+    if request.without_source is None:
+        return None
+    since, until = micros_or(request.since, 0), micros_or(request.until, clock.now())
+    return Exclusion(source=request.without_source, since=since, until=until)
+
+
+def _count(runtime: Runtime, bad: Exclusion) -> int:
+    journal = runtime.journal
+    return sum(
+        bad.covers(entry.record) and not isinstance(entry.record.body, ERASURES)
+        for partition in range(journal.log.partitions)
+        for entry in journal.entries(partition, 0, journal.log.end(partition))
+        if isinstance(entry, Entry) and entry.record
+    )
+
+
+def _begin(runtime: Runtime, request: requests.Rebuild) -> Begun:
+    """The generation to build: the unfinished one, unless the request asks for something else."""
+    catalog, settings = runtime.catalog, runtime.settings
+    live, *unfinished = catalog.generations
+    embedder = embedder_id(request.embedder, settings) if request.embedder else live.embedder
+    exclusions = [bad] if (bad := _bad_input(request)) else []
+    exclusions += [Exclusion(source="sleep", since=0, until=clock.now())] if request.rederive else []
+    wanted = replace(
+        live,
+        number=catalog.last_number + 1,
+        rules_version=RULES_VERSION,
+        hebbian=parse(HebbianRules, live.hebbian | request.hebbian, settings.limits).model_dump(),
+        embedder=embedder,
+        dimensions=runtime.generations.embedder(embedder).dimensions if request.embedder else live.dimensions,
+        exclusions=[*live.exclusions, *exclusions],
+        rederive=request.rederive,
+    )
+    if unfinished:
+        plain = not (request.embedder or request.hebbian or exclusions)
+        if plain or _purpose(unfinished[0]) == _purpose(wanted):
+            return unfinished[0]
+        if any(runtime.generations.of(live, p).graph.watermark().sealed for p in range(live.partitions)):
+            raise Misconfigured(
+                "an earlier rebuild has begun to switch over; run `hebbflow rebuild` to finish it"
+            )
+        catalog.announce(Abandoned(number=unfinished[0].number))
+        upkeep.drop_retired(runtime)
+    catalog.announce(wanted)
+    return catalog.generations[-1]
+
+
+def _purpose(generation: Begun) -> object:
+    return generation.embedder, generation.hebbian, [(bad.source, bad.since) for bad in generation.exclusions]
+
+
+def _build(runtime: Runtime, projector: Projector) -> None:
+    """Catch up with the journal. A worker may be folding the same partition; the watermark keeps that safe."""
+    end: int | None = runtime.journal.log.end(projector.partition)
+    while end is not None:
+        if runtime.closing.is_set():
+            raise Unavailable("the rebuild was stopped; run it again to resume")
+        with suppress(Fenced):
+            reached = projector.advance(end)
+            runtime.rebuilt_to[projector.partition] = reached
+            folded = sum(runtime.rebuilt_to.values())
+            runtime.rebuild_progress = runtime.rebuild_progress.model_copy(update={"records": folded})
+            end = end if reached < end else upkeep.embed_missing(runtime, projector)
+
+
+def _refuse_to_lose(runtime: Runtime, live: Begun, building: Begun) -> None:
+    """A forgery is skipped. But an altered record is a memory that the live stores have and the new ones lack."""
+    for partition in range(live.partitions):
+        if runtime.generations.of(building, partition).unreadable:
+            findings, _ = journal_findings(runtime.generations.of(live, partition))
+            if altered := [finding for finding in findings if finding.kind == "altered"]:
+                raise HebbflowError(
+                    f"the journal record at offset {altered[0].offset} of partition {partition} was altered, so a "
+                    "rebuild would lose it. Restore the journal, or forget that memory; `hebbflow verify` names it."
+                )
+
+
+def _pause(runtime: Runtime) -> None:
+    if not runtime.embedded:
+        runtime.closing.wait(GRACE_SECONDS)
+
+
+def _sleep_afresh(runtime: Runtime) -> None:
+    for partition in range(runtime.journal.log.partitions):
+        graph = runtime.generations.reading(partition).graph
+        for key in [mind.key for page in graph.pages(Mind, "key", "") for mind in page]:
+            while (mind := graph.get(Mind, key)) and (cycle := Cycle(runtime, mind, clock.now())).run():
+                if not cycle.unfinished:
+                    break
