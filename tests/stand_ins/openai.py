@@ -1,0 +1,51 @@
+"""A scripted STAND-IN for an OpenAI-compatible endpoint, on loopback. It runs no model."""
+
+import json
+import threading
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+CUT_OFF = object()
+"""An answer whose connection closes halfway through."""
+
+
+class OpenAIStandIn(ThreadingHTTPServer):
+    """`script(body)` gives a reply's text, a whole answer as a dict, an HTTP status, or CUT_OFF."""
+
+    daemon_threads = True
+
+    def __init__(self, script):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.script, self.requests = script, []
+        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *exception):
+        self.shutdown()
+        self.server_close()
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.requests.append(body)
+        answer = scripted = self.server.script(body)
+        if isinstance(answer, str) or answer is CUT_OFF:
+            text = answer if isinstance(answer, str) else "This reply is about to be cut"
+            choice = {"index": 0, "finish_reason": "stop", "message": {"role": "assistant", "content": text}}
+            usage = {"prompt_tokens": 10, "completion_tokens": 5, "total_tokens": 15}
+            answer = {"id": "1", "object": "chat.completion", "created": 0, "model": body.get("model")}
+            answer |= {"choices": [choice], "usage": usage}
+        data = json.dumps(answer).encode()
+        with suppress(OSError):  # the client may have given up
+            self.send_response(answer if isinstance(answer, int) else 200)
+            self.send_header("Content-Type", "application/json")
+            self.send_header("Content-Length", str(len(data)))
+            self.end_headers()
+            self.wfile.write(data[: len(data) // 2] if scripted is CUT_OFF else data)
+
+    def log_message(self, *arguments):
+        pass
