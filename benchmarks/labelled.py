@@ -37,6 +37,7 @@ class Question:
     at: datetime
     kind: str
     evidence: frozenset[str]
+    answer: str = ""
 
 
 @dataclass(frozen=True)
@@ -104,6 +105,7 @@ def load(folder: Path | str, seed: int = 0) -> LabelledSet:
             datetime.fromisoformat(row["asked_at"]),
             row["kind"],
             frozenset(row["evidence"]),
+            str(row.get("answer", "")),
         )
         for row in _rows(folder, "questions")
     ]
