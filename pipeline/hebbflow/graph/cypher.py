@@ -102,7 +102,8 @@ def writing(steps: tuple[tuple[type[Row], bool], ...]) -> str:
 
 
 def counting(label: str, index: str) -> str:
-    return f"MATCH (n:{label}) WHERE n.{index} >= $low AND n.{index} < $high RETURN count(n)"
+    counted = "n.doc" if index == "key" else "n"  # a placeholder is in no index but that of keys
+    return f"MATCH (n:{label}) WHERE n.{index} >= $low AND n.{index} < $high RETURN count({counted})"
 
 
 def dropping(label: str) -> str:

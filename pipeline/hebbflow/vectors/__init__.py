@@ -68,6 +68,12 @@ def payload_of(point: Point, partition: int) -> dict[str, Any]:
     }
 
 
+def terms_of(search: Search) -> tuple[list[int], list[float]]:
+    """A search's sparse vector. Two terms can hash alike, and Qdrant refuses an index that repeats."""
+    terms = sorted(set(search.terms))
+    return terms, [1.0] * len(terms)
+
+
 def floats_of(dense: bytes) -> list[float]:
     floats: list[float] = np.frombuffer(dense, "<f2").astype(np.float32).tolist()
     return floats

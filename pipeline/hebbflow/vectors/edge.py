@@ -11,7 +11,7 @@ from typing import Any
 
 import qdrant_edge as edge
 
-from hebbflow.vectors import DENSE, SPARSE, floats_of, payload_of
+from hebbflow.vectors import DENSE, SPARSE, floats_of, payload_of, terms_of
 from hebbflow_schemas.errors import Unavailable
 from hebbflow_schemas.queries import Match, Point, Search
 
@@ -20,44 +20,41 @@ FLUSH_SECONDS = 30
 
 
 class EdgeVectors:
+    """The shard is opened on first use and again after a failure, so a broken index only degrades recall."""
+
     def __init__(self, folder: Path, dimensions: int) -> None:
-        self._folder, self._marks_file = folder, folder / "watermarks.json"
+        self._folder, self._marks_file, self._dimensions = folder, folder / "watermarks.json", dimensions
         self._lock = threading.RLock()
+        self._shard: edge.EdgeShard | None = None
+        self._marks: dict[int, int] = {}
         self._flushed_at = time.monotonic()
-        try:
-            self._marks = {int(p): int(at) for p, at in json.loads(self._marks_file.read_text()).items()}
-            self._shard = edge.EdgeShard.load(str(folder / "shard"))
-        except (
-            Exception
-        ):  # Edge raises nothing narrower. Whatever is wrong, the journal can fill a new shard.
-            self._marks = {}
-            self._shard = _create(folder / "shard", dimensions)
-        self._saved = dict(self._marks)
+        self._unsaved = self._closed = False
 
     def apply(self, partition: int, added: Sequence[Point], removed: Sequence[str], watermark: int) -> None:
         points = [edge.Point(point.id, _vectors(point), payload_of(point, partition)) for point in added]
-        with self._engine():
+        with self._engine(writing=True) as shard:
             if removed:
-                self._shard.update(edge.UpdateOperation.delete_points(list(removed)))
+                shard.update(edge.UpdateOperation.delete_points(list(removed)))
             if points:
-                self._shard.update(edge.UpdateOperation.upsert_points(points))
-            self._marks[partition] = watermark
+                shard.update(edge.UpdateOperation.upsert_points(points))
+            self._marks[partition], self._unsaved = watermark, True
         if time.monotonic() - self._flushed_at > FLUSH_SECONDS:
             self.flush()
 
     def watermark(self, partition: int) -> int:
-        return self._marks.get(partition, 0)
+        with self._engine():
+            return self._marks.get(partition, 0)
 
     def search(self, searches: Sequence[Search]) -> list[list[Match]]:
-        with self._engine():
-            found = [self._shard.query(_request(search)) for search in searches]
+        with self._engine() as shard:
+            found = [shard.query(_request(search)) for search in searches]
         return [[Match(_hex(point.id), point.score) for point in points] for points in found]
 
     def rarities(self, scope: str, terms: Sequence[int]) -> list[float]:
         rarities = []
         for term in terms:
-            with self._engine():
-                best: Any = self._shard.query(_request(Search(scope=scope, limit=1, terms=[term]), [SPARSE]))
+            with self._engine() as shard:
+                best: Any = shard.query(_request(Search(scope=scope, limit=1, terms=[term]), [SPARSE]))
             sparse = best[0].vector[SPARSE] if best else None
             rarities.append(best[0].score / sparse.values[sparse.indices.index(term)] if sparse else 0.0)
         return rarities
@@ -66,40 +63,60 @@ class EdgeVectors:
         written = edge.FieldCondition("offset", range=edge.RangeFloat(lt=before))
         where, after = edge.Filter(must=[_is("partition", partition), written]), None
         while True:
-            with self._engine():
-                points, after = self._shard.scroll(edge.ScrollRequest(after, 2000, where, ["scope"], False))
+            with self._engine() as shard:
+                points, after = shard.scroll(edge.ScrollRequest(after, 2000, where, ["scope"], False))
             yield [(_hex(point.id), (point.payload or {})["scope"]) for point in points]
             if after is None:
                 return
 
     def flush(self) -> None:
         """The watermarks are saved only after the points that they vouch for."""
-        with self._engine():
+        with self._lock:
             self._flushed_at = time.monotonic()
-            if self._marks != self._saved:
-                self._shard.flush()
-                draft = self._marks_file.with_suffix(".new")
-                draft.write_text(json.dumps(self._marks))
-                draft.replace(self._marks_file)
-                self._saved = dict(self._marks)
+            if self._unsaved:
+                with self._engine(writing=True) as shard:
+                    shard.flush()
+                    draft = self._marks_file.with_suffix(".new")
+                    draft.write_text(json.dumps(self._marks))
+                    draft.replace(self._marks_file)
+                    self._unsaved = False
 
     def drop(self) -> None:
         self.close()
         shutil.rmtree(self._folder, ignore_errors=True)
 
     def close(self) -> None:
-        with suppress(Unavailable):  # what could not be saved is indexed again on the next start
-            self.flush()
-        with suppress(Unavailable), self._engine():
-            self._shard.close()
+        with self._lock:
+            with suppress(Unavailable):  # what could not be saved is indexed again on the next start
+                self.flush()
+            self._release()
+            self._closed = True
 
     @contextmanager
-    def _engine(self) -> Iterator[None]:
+    def _engine(self, *, writing: bool = False) -> Iterator[edge.EdgeShard]:
         with self._lock:
+            if self._closed:
+                raise Unavailable("the vector index is closed")
             try:
-                yield
-            except Exception as error:
+                self._shard = self._shard or self._open()
+                yield self._shard
+            except Exception as error:  # Edge raises nothing narrower
+                if writing:  # it may be half done, so go back to what the saved watermarks vouch for
+                    self._release()
                 raise Unavailable(f"the vector index failed: {error}") from error
+
+    def _open(self) -> edge.EdgeShard:
+        with suppress(Exception):  # whatever is wrong, the journal can fill a new shard
+            self._marks = {int(p): int(at) for p, at in json.loads(self._marks_file.read_text()).items()}
+            return edge.EdgeShard.load(str(self._folder / "shard"))
+        self._marks = {}
+        return _create(self._folder / "shard", self._dimensions)
+
+    def _release(self) -> None:
+        shard, self._shard, self._unsaved = self._shard, None, False
+        if shard:
+            with suppress(Exception):
+                shard.close()
 
 
 def _create(folder: Path, dimensions: int) -> edge.EdgeShard:
@@ -143,7 +160,7 @@ def _request(search: Search, with_vector: Any = False) -> edge.QueryRequest:
     if search.dense is not None:
         query, params = edge.Query.Nearest(search.dense, DENSE), None
     else:
-        query = edge.Query.Nearest(edge.SparseVector(search.terms, [1.0] * len(search.terms)), SPARSE)
+        query = edge.Query.Nearest(edge.SparseVector(*terms_of(search)), SPARSE)
         params = edge.SearchParams(idf=edge.IdfParams(edge.Filter(must=[scope])))
     where = edge.Filter(must=conditions)
     return edge.QueryRequest(

@@ -5,9 +5,10 @@ from contextlib import contextmanager
 from typing import Any
 
 from qdrant_client import QdrantClient, models
+from qdrant_client.common.client_exceptions import QdrantException
 from qdrant_client.http.exceptions import ApiException
 
-from hebbflow.vectors import DENSE, SPARSE, floats_of, payload_of
+from hebbflow.vectors import DENSE, SPARSE, floats_of, payload_of, terms_of
 from hebbflow_schemas.errors import Misconfigured, Unavailable
 from hebbflow_schemas.queries import Match, Point, Search
 
@@ -76,6 +77,7 @@ class QdrantVectors:
     def drop(self) -> None:
         with self._server() as client:
             client.delete_collection(self._collection)
+        self._prepared = False
 
     def close(self) -> None:
         """The client is shared by all generations, and closed by whoever made it."""
@@ -90,11 +92,12 @@ class QdrantVectors:
 
     @contextmanager
     def _server(self, *, writing: bool = False) -> Iterator[QdrantClient]:
+        """Only a projector makes the collection. To a reader its absence is an outage, not an empty answer."""
         try:
             if writing and not self._prepared:
                 self._prepare()
             yield self._client
-        except (ApiException, OSError) as error:
+        except (ApiException, QdrantException, OSError) as error:
             self._prepared = False  # it may come back empty
             status = getattr(error, "status_code", None)
             if status in (401, 403):
@@ -153,8 +156,9 @@ def _request(search: Search, with_vector: Any = False) -> models.QueryRequest:
         )
     how: dict[str, Any] = {"query": search.dense, "using": DENSE}
     if search.dense is None:
+        indices, values = terms_of(search)
         how = {
-            "query": models.SparseVector(indices=search.terms, values=[1.0] * len(search.terms)),
+            "query": models.SparseVector(indices=indices, values=values),
             "using": SPARSE,
             "params": models.SearchParams(idf=models.IdfCorpusParams(corpus=models.Filter(must=[scope]))),
         }

@@ -1,0 +1,179 @@
+"""What every graph store must do."""
+
+import secrets
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import pytest
+from msgspec.structs import replace
+
+from hebbflow.graph import Fenced, Graph, space_of
+from hebbflow.graph.neo4j import Neo4jGraph
+from hebbflow.graph.sqlite import SqliteGraph
+from hebbflow.settings import Neo4jSettings
+from hebbflow_schemas.names import OWNER_WIDTH, REF_WIDTH
+from hebbflow_schemas.queries import Get, Links, Scan, Watermark, Write, under
+from hebbflow_schemas.rows import TABLES, Disposal, Edge, LedgerRow, Marker, MemoryRow, Mind, Moment, Trace
+
+ANA, BEN = "a" * OWNER_WIDTH, "b" * OWNER_WIDTH
+
+
+@pytest.fixture(scope="module", params=["sqlite", pytest.param("neo4j", marks=pytest.mark.servers)])
+def store(request, tmp_path_factory):
+    if request.param == "sqlite":
+        store = SqliteGraph(tmp_path_factory.mktemp("graph") / "graph.db")
+    else:
+        store = Neo4jGraph(request.getfixturevalue("neo4j").url, Neo4jSettings())
+    with closing(store):
+        yield store
+
+
+@pytest.fixture
+def deployment():
+    return secrets.token_hex(4)
+
+
+@pytest.fixture
+def graph(store, deployment):
+    return Graph(store, space_of(deployment, 1, 1))
+
+
+def ref(n):
+    return f"{n:0{REF_WIDTH}x}"
+
+
+def turn(n, owner=ANA, **fields):
+    plain = dict(ref=ref(n), id=f"t{n}", agent_id="default", version="v", text="words", at=n, received_at=n)
+    return MemoryRow(owner=owner, **plain | fields)
+
+
+def edge(a, b, weight=0.1 + 0.2):
+    return Edge(
+        owner=ANA, a=ref(a), b=ref(b), weight=weight, variance=1.0, reinforcements=2, updated_at=2**60
+    )
+
+
+def write(graph, put=(), delete=()):
+    offset = graph.watermark().offset
+    graph.commit([*map(Write, put), *(Write(row, delete=True) for row in delete)], offset, offset + 1)
+
+
+def one_of_each():
+    moment = dict(what="impact", subject="", forces={"trust": 0.3}, evidence=[], by=None, after={}, strain={})
+    return [
+        turn(1, text="'}) 猫 🐈 \\u0041 \u2028 $space", metadata={"n": 2**70, "deep": [{"x": None}]}),
+        Trace(owner=ANA, ref=ref(1), unreviewed=1),
+        Mind(owner=ANA, agent_id="default", due_at=5),
+        Moment(owner=ANA, event_id="e", agent_id="default", number=1, at=1, strained_at=0, **moment),
+        Marker(owner=ANA, name="user", at=1, reason="erased"),
+        LedgerRow(owner=ANA, event_id="e", kind="said", journal_key="k", offset=0, signature="s"),
+        Disposal(owner=ANA, journal_key="k", event_id="e", outcome="erased", since=1),
+    ]
+
+
+def test_every_kind_of_row_comes_back_as_written_until_it_is_deleted(graph):
+    rows = one_of_each()
+    assert {type(row) for row in rows} == set(TABLES)
+    queries = [Get(type(row), row.key) for row in rows]
+    write(graph, rows)
+    assert graph.read(queries) == [[row] for row in rows]
+    write(graph, delete=rows)
+    assert graph.read(queries) == [[] for _ in rows]
+
+
+def test_queries_of_mixed_shapes_are_answered_in_the_order_asked(graph):
+    one, two, three = turns = [turn(n) for n in (1, 2, 3)]
+    write(graph, [*turns, edge(1, 2)])
+    answers = {
+        under(MemoryRow, "timeline", ANA, 2, backwards=True): [three, two],
+        Get(MemoryRow, two.key): [two],
+        Links(ANA, ref(2)): [edge(1, 2)],
+        under(MemoryRow, "timeline", ANA, 1): [one],
+        under(MemoryRow, "timeline", ANA, 2): [one, two],
+        under(MemoryRow, "timeline", BEN, 2): [],
+        Get(Trace, two.key): [],
+        under(MemoryRow, "key", ANA): turns,
+        Scan(MemoryRow, "timeline", one.timeline, three.timeline): [one, two],
+        Scan(MemoryRow, "timeline", three.timeline, one.timeline): [],
+    }
+    assert graph.read([*answers, *answers]) == [*answers.values()] * 2
+
+
+def test_pages_give_each_row_once(graph):
+    turns = [turn(n) for n in range(7)]
+    write(graph, turns[::-1])
+    assert list(graph.pages(MemoryRow, "thread", ANA, 3)) == [turns[:3], turns[3:6], turns[6:]]
+
+
+def test_a_rewritten_row_leaves_the_indexes_that_it_no_longer_has_a_place_in(graph):
+    write(graph, [turn(1), turn(2)])
+    write(graph, [replace(turn(1), archived=True)])
+    assert graph.scan(under(MemoryRow, "shelf", ANA)) == [turn(2)]
+    assert graph.count(under(MemoryRow, "shelf", ANA)) == 1
+
+
+def test_an_edge_is_found_from_both_ends_and_rewritten_in_place(graph):
+    write(graph, [edge(1, 2), edge(2, 3)])
+    write(graph, [edge(1, 2, 0.9)], delete=[edge(2, 3), edge(8, 9)])
+    assert graph.read([Links(ANA, ref(n)) for n in (1, 2, 3)]) == [[edge(1, 2, 0.9)]] * 2 + [[]]
+
+
+def test_an_end_whose_turn_has_not_arrived_is_not_a_memory(graph):
+    write(graph, [edge(1, 2), turn(3)])
+    assert graph.get(MemoryRow, turn(1).key) is None
+    assert graph.scan(under(MemoryRow, "key", ANA, 1)) == [turn(3)]
+    assert graph.count(under(MemoryRow, "key", ANA)) == 1
+
+
+def test_memories_and_edges_are_deleted_independently(graph):
+    write(graph, [turn(1), turn(2), turn(3), edge(1, 2), edge(1, 3), edge(3, 4), edge(4, 5)])
+    write(graph, [edge(4, 6)], delete=[turn(1), edge(1, 3), edge(3, 4), edge(4, 5)])
+    assert graph.links(ANA, [ref(1), ref(4)]) == [edge(1, 2), edge(4, 6)]
+    assert graph.scan(under(MemoryRow, "timeline", ANA)) == [turn(2), turn(3)]
+
+
+def test_a_commit_from_a_stale_watermark_changes_nothing(graph):
+    graph.commit([Write(turn(1))], 0, 5)
+    with pytest.raises(Fenced):
+        graph.commit([Write(turn(2)), Write(turn(1), delete=True), Write(edge(1, 2))], 0, 9)
+    assert graph.watermark() == Watermark(5)
+    assert graph.read([under(MemoryRow, "key", ""), Links(ANA, ref(1))]) == [[turn(1)], []]
+
+
+@pytest.mark.parametrize("start", [0, 3])
+def test_of_racing_commits_exactly_one_wins(graph, start):
+    if start:
+        graph.commit([], 0, start)
+
+    def wins(n):
+        try:
+            graph.commit([Write(turn(n))], start, n)
+        except Fenced:
+            return False
+        return True
+
+    with ThreadPoolExecutor(8) as pool:
+        (winner,) = [n for n, won in enumerate(pool.map(wins, range(10, 18)), 10) if won]
+    assert graph.watermark() == Watermark(winner)
+    assert graph.scan(under(MemoryRow, "key", "")) == [turn(winner)]
+
+
+def test_a_sealed_space_is_read_but_not_written(store, graph):
+    write(graph, [turn(1)])
+    store.seal(graph.space)
+    with pytest.raises(Fenced):
+        write(graph, [turn(2)])
+    assert graph.watermark() == Watermark(1, sealed=True)
+    assert graph.scan(under(MemoryRow, "key", "")) == [turn(1)]
+
+
+def test_a_dropped_space_is_empty_for_good_and_its_neighbours_are_untouched(store, graph, deployment):
+    others = [Graph(store, space_of(deployment, *place)) for place in ((1, 11), (11, 1))]
+    everything = [*(under(table, "key", "") for table in TABLES), Links(ANA, ref(1))]
+    for each in (graph, *others):
+        write(each, [*one_of_each(), edge(1, 2)])
+    store.drop(graph.space)
+    assert not any(graph.read(everything))
+    assert all(len(rows) == 1 for other in others for rows in other.read(everything))
+    with pytest.raises(Fenced):
+        write(graph, [turn(1)])
