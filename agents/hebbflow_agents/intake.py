@@ -9,7 +9,7 @@ from hebbflow_agents.identity.relationship import STRANGERS
 from hebbflow_agents.reading import subject_of, version_of
 from hebbflow_agents.retrieval.quoting import without_quoted_history
 from hebbflow_agents.rules import IntakeRules
-from hebbflow_agents.speech.facts import statements_in
+from hebbflow_agents.speech.facts import core_statements_in
 from hebbflow_agents.speech.instructions import instructions_in
 from hebbflow_agents.speech.promises import names_a_model, promises_in
 from hebbflow_agents.text.dates import periods
@@ -155,10 +155,9 @@ def _pick_ups(owner: str, said: Said, at: int) -> list[Derived]:
     if said.role == "user":
         for (start, end), slot in instructions_in(text):
             found.append(("instruction", text[start:end], {"slot": slot, "exclusive": bool(slot)}))
-        for fact in statements_in(text):
-            if fact.core:
-                details = {"slot": fact.slot, "value": fact.value, "exclusive": fact.exclusive}
-                found.append(("core", text[fact.start : fact.end], details))
+        for fact in core_statements_in(text):
+            details = {"slot": fact.slot, "value": fact.value, "exclusive": fact.exclusive}
+            found.append(("core", text[fact.start : fact.end], details))
     elif said.role == "assistant":
         for start, end in promises_in(text):
             if not names_a_model(promise := text[start:end]):

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from hebbflow import metrics
 from hebbflow.embedders import Embedder
@@ -81,7 +81,25 @@ class Retrieval:
         ranked = scoring.score(pool, self.activation, self._traces, self._active, self.rules)
         if self.rules.supersession:
             ranked = currency.put_current_first(pool, ranked, self._frames, self.rules)
+            ranked = self._look_for_an_update(pool, ranked)
         return ranked
+
+    def _look_for_an_update(self, pool: Pool, ranked: list[Candidate]) -> list[Candidate]:
+        """An update often resembles the answer that it replaces more than it resembles the question."""
+        answer = currency.open_to_update(pool, ranked)
+        if answer is None or self.late() or self.degraded:
+            return ranked
+        later = replace(self.filters, role="user", since=answer.memory.at + 1)
+        needed = "embedder"
+        try:
+            vector, needed = self.embedder.embed([answer.text])[0].tolist(), "vectors"
+            matches = self._ask({"later": later.search(self.scope, currency.RIVALS, dense=vector)})["later"]
+        except Unavailable:
+            self.degraded.append(needed)
+            return ranked
+        self._fetch(indexing.ref_in(match.point) for match in matches)
+        likeness = dict(pool.add_matches(matches, self.memories))
+        return currency.put_update_first(pool, ranked, answer, likeness, self._frames, self.rules)
 
     def _search(self, text: str) -> tuple[Pool, dict[str, list[Match]]]:
         today = day_of(self.now, self.utc_offset)

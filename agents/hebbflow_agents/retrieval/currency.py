@@ -4,20 +4,30 @@ So nothing has to be undone when the newer one is forgotten, and `as_of` needs n
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from math import inf
 
 from hebbflow_agents.retrieval.candidates import Candidate, Pool
 from hebbflow_agents.retrieval.rules import RecallRules
 from hebbflow_agents.retrieval.scoring import adjust, ranked
+from hebbflow_agents.speech.clauses import opens_fiction
 from hebbflow_agents.speech.facts import supersedes
+from hebbflow_agents.speech.questions import asks_own_present
+from hebbflow_agents.speech.updates import Update, update_of
 from hebbflow_agents.text.terms import terms
 from hebbflow_schemas.rows import MemoryRow, Statement
-from hebbflow_schemas.times import DAY
+from hebbflow_schemas.times import DAY, SECOND
 
 LEADING = 5
 """The facts in this many of the best hits are looked up for later statements."""
 LONGEST_GAME = DAY
 AHEAD = 0.01
+ONE_OCCASION = 3600 * SECOND
+"""Turns of one conversation that are closer than this elaborate on each other."""
+RIVALS = 12
+"""The later turns, nearest in meaning to the leading answer, that are read as possible updates of it."""
+COMPARABLE = 0.75
+"""Of several updates the latest wins, if it is at least this share as close as the closest."""
 
 
 def played(memory: MemoryRow, frames: Iterable[MemoryRow]) -> bool:
@@ -78,13 +88,14 @@ def put_current_first(
             adjust(c, "stated", rules.weights.stated)
             c.via.add("fact")
     leading = set(candidates[:LEADING])
+    dated = question.periods or (question.when and not asks_own_present(question.text))
     for old in sorted(stating, key=lambda c: c.memory.position):
         for statement in _statements(old):
             later = changed.get((old.memory.ref, statement.slot))
             if later is None or statement not in _relevant(pool, old):
                 continue
             old.superseded = True
-            if (old in leading or "stated" in old.parts) and not question.periods and not question.when:
+            if (old in leading or "stated" in old.parts) and not dated:
                 for new in (c for c in stating if c.memory is later):
                     above, below = (old, new) if question.history else (new, old)
                     if above.score <= below.score:
@@ -92,6 +103,81 @@ def put_current_first(
                         above.via.add("fact")
                         leading.add(above)
     return ranked(candidates)
+
+
+def open_to_update(pool: Pool, best_first: Sequence[Candidate]) -> Candidate | None:
+    """The leading answer, if it is the user's own and the question is about how things stand for them now."""
+    question = pool.question
+    if question.periods or question.of_the_assistant or not asks_own_present(question.text):
+        return None
+    own = (c for c in best_first[:LEADING] if c.memory.role == "user" and c.memory.layer != "procedural")
+    return next((c for c in own if c.memory.statements or not c.text.endswith("?")), None)
+
+
+def put_update_first(
+    pool: Pool,
+    best_first: Sequence[Candidate],
+    answer: Candidate,
+    likeness: Mapping[Candidate, float],
+    frames: Sequence[MemoryRow],
+    rules: RecallRules,
+) -> list[Candidate]:
+    """The fall-back for a change that no slot names. It only reorders, since it is less sure than a slot.
+
+    `likeness` is the cosine of later passages to `answer`. Habit plays no part in how close one is.
+    """
+    closeness = {
+        c: (pool.above_background(c.cosine) + pool.above_background(cosine)) / 2
+        for c, cosine in likeness.items()
+        if _said_later(c.memory, answer.memory) and not c.superseded and not played(c.memory, frames)
+    }
+    updates = [
+        c
+        for c, close in closeness.items()
+        if close >= rules.update_closeness and close >= rules.update_closeness * _doubt(pool, answer, c)
+    ]
+    if not updates:
+        return list(best_first)
+    least = COMPARABLE * max(closeness[c] for c in updates)
+    latest = max(
+        (c for c in updates if closeness[c] >= least), key=lambda c: (c.memory.position, closeness[c])
+    )
+    if latest.score <= answer.score:
+        adjust(latest, "currency", answer.score - latest.score + AHEAD)
+        latest.via.add("fact")
+    return ranked({*best_first, latest})
+
+
+def _said_later(later: MemoryRow, earlier: MemoryRow) -> bool:
+    pause = ONE_OCCASION if later.conversation_id == earlier.conversation_id else 0
+    return later.role == "user" and later.subject == earlier.subject and later.at > earlier.at + pause
+
+
+def _doubt(pool: Pool, answer: Candidate, later: Candidate) -> float:
+    """How many times closer than the least that `later` must be: the weaker its wording, the closer."""
+    wanted = {*pool.question.slots, *(statement.slot for statement in _relevant(pool, answer))}
+    stated = {statement.slot for statement in _statements(later)}
+    elsewhere = bool(wanted and stated) and wanted.isdisjoint(stated)
+    if elsewhere and any(
+        slot.startswith(_KINDS) and slot.split(":")[0] in _families(wanted) for slot in stated
+    ):
+        return inf
+    update = update_of(answer.text, _in_its_turn(later), pool.question.text)
+    return {Update.NONE: inf, Update.POSSIBLE: 1.5, Update.LIKELY: 1.0}[update] + elsewhere
+
+
+_KINDS = ("favourite:", "record:", "when:", "count:", "dose:", "allergy:")
+"""A favourite podcast is close in meaning to a favourite book, and is no update of it."""
+
+
+def _families(slots: Iterable[str]) -> set[str]:
+    return {slot.split(":")[0] for slot in slots}
+
+
+def _in_its_turn(candidate: Candidate) -> str:
+    """A passage that follows "imagine this" is no more in earnest than the first one."""
+    text, (_, end) = candidate.memory.text, candidate.memory.passages[candidate.passage]
+    return candidate.text if not candidate.passage or not opens_fiction(text[:end]) else ""
 
 
 def _meaning(memory: MemoryRow) -> tuple[str, ...]:

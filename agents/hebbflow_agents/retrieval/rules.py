@@ -53,6 +53,9 @@ class RecallRules(Rules):
     length_cost: float = Field(0.5, ge=0, description="How much the context prefers short passages.")
     standing_share: float = Field(0.15, ge=0, le=1, description="Of the context, for core and instructions.")
     supersession: bool = Field(True, description="Put a fact's current statement above its earlier ones.")
+    update_closeness: float = Field(
+        0.15, gt=0, description="How close a later turn must be to a question and its answer to go first."
+    )
     routing: bool = Field(True, description="Weigh layers by the kind of question.")
     rerank: int = Field(30, gt=0, le=200, description="Hits that the cross-encoder reads, if one is set.")
     rerank_weight: float = Field(0.4, ge=0, description="Of its score.")

@@ -20,6 +20,8 @@ class Clause(NamedTuple):
     """The words that had a capital."""
     sentence: str
     additive: bool
+    of_another: bool
+    """Its subject, stated or carried over, is someone else."""
 
 
 _PEOPLE = any_of(PEOPLE_WORDS)
@@ -41,6 +43,9 @@ _FICTION = phrase(rf"""
         | quote|line|lyrics?)( \w+){{0,3}}:
     | ^as (a |an |the )?(\w+ ){{0,2}}\w+: | (message|text|email|note|letter) from [\w ]{{1,30}}:
     | ^(my )?{_PEOPLE}:
+    | (story|novel|chapter|scene|opening|bio|profile|caption|dialogue|monologue|script|prompt|example|exercise
+        | homework|template|joke|lie|tweet|post|review|scenario|draft|practice)( \w+){{0,3}}(:| goes(?= i ))
+    | mock interview | two truths | (in|for) (a|an|my|the|this|our) (\w+ )?(simulation|improv|sketch|skit|larp)
 """)
 _STAGE_DIRECTION = re.compile(r"(?<![*\w])\*[a-z]+s\b[^*\n]{0,80}\*(?!\*)")
 _RETRACTED = phrase(
@@ -82,8 +87,9 @@ _NOT_NOW = phrase(rf"""
     | on (holiday|vacation|loan|a trip|business) | visiting | house.?sitting | airbnb | hotel room
     | while (my|mine|the)
     | (?<!free )for (the|a|two|three|a few|a couple of) (day|night|week|weekend|summer|conference|wedding
-        | holiday)s?(?! now)
-    | until {DAY} | just (for )?(today|tonight|this (week|once)) | (today|this week) only
+        | holiday|(road )?trip)s?(?! now)
+    | (guest|day) pass | hire car | at the hotel | (dog|cat|pet).?sitting | looking after | for lent
+    | for \w+ only | (until|till) {DAY} | just (for )?(today|tonight|this (week|once)) | (today|this week) only
 """)
 _PASSING = phrase(
     r"^i am (?!a |an )(\w+ing|in|at|on)\b.*\b(today|tonight|this (week|weekend|morning|afternoon))"
@@ -95,6 +101,7 @@ _ADDITIVE = phrase(r"""
     | side (job|gig|hustle) | in addition | on top of | alongside | one of my | other(?! (one|day)) | plus
     | volunteer\w*
     | weekend (job|car|gig) | (on|at) weekends | (phone|laptop|car|number|one) for work | holiday home | both
+    | (spare|free) time | as a hobby | for fun | moonlight\w* | (work|company) (gave|issued)
 """)
 _ASKS = phrase(r"""
     ^((so|and|but|ok|hey|also) )?((what|where|who|why|how|which)(?! (a|i|we|is \w+|means|makes)\b)
@@ -163,7 +170,10 @@ _PERFECT = re.compile(r"(?<=\bi )have (?=\w\w+ed\b)")
 _HAS = re.compile(r"(?<=\w)'s(?= (?:gone|been|moved|changed)\b)")
 _IS = re.compile(r"(?<=\w)'s(?= (?:a|an|the|my|called|named|on|at|in|[\d$£€]|dr\b))|(?<=\bname)'s")
 _SOMEONE_ELSE = phrase(
-    rf"^(he | she | his | her | their | you | your | (my |the |a )?(\w+ )?{_PEOPLE}(?! and i))"
+    rf"""
+    ^(he | she | his | her | their | you(?! (can|are talking|are looking)) | your | next door | (the|my) \w+'s
+    | (my |the |a )?(\w+ )?{_PEOPLE}('s)?(?! and i))
+    """
 )
 _NAMED_SUBJECT = phrase(
     r"^(?P<name>\w+)('s | (?= (is|has|was|got|went|left|took|bought|quit|sold|lives|works|\w+ed)\b))"
@@ -189,22 +199,31 @@ def asserted(text: str) -> Iterator[Clause]:
     if any(_RETRACTED.search(said) for _, said in read[-1:]):
         return
     for (start, end, original), said in read:
-        if _FICTION.search(said) or ("*" in said and _STAGE_DIRECTION.search(said)):
+        if _is_fiction(said):
             return
         names = _names(original)
         additive = bool(_ADDITIVE.search(said))
         for clause in _stated_parts(said):
             clause = _in_one_form(clause)
-            if clause.startswith("i "):
+            if clause.startswith("i ") or (clause.startswith("my ") and not _SOMEONE_ELSE.match(clause)):
                 elsewhere = False
             elif _is_about_someone_else(clause, original):
                 elsewhere = True
             elif not elsewhere:
                 clause = _with_subject(clause)
             if clause and not (_PASSING.match(clause) and not _SINCE.search(said)):
-                yield Clause(start, end, clause, names, said, additive)
+                yield Clause(start, end, clause, names, said, additive, elsewhere)
             if (count := count + 1) == MOST_CLAUSES:
                 return
+
+
+def opens_fiction(text: str) -> bool:
+    """Tell whether a story, a supposition or someone else's words begin anywhere in `text`."""
+    return any(_is_fiction(plain(sentence.text)) for sentence in sentences(text))
+
+
+def _is_fiction(said: str) -> bool:
+    return bool(_FICTION.search(said) or ("*" in said and _STAGE_DIRECTION.search(said)))
 
 
 def _stated_parts(said: str) -> Iterator[str]:

@@ -16,9 +16,16 @@ MOST_STATEMENTS = 8
 
 _BOOK = RuleBook((*figures.RULES, *person.RULES, *places.RULES, *belongings.RULES))
 _CORE = ("name", "pronouns", "birthday", "allergy", "condition")
+_CORE_BOOK = RuleBook(person.CORE_RULES)
+_CORE_TOPICS = cues("name names birthday birthdays bday bdays birth dob")
 _PREFERENCES = ("likes", "favourite")
 _NEVER_ADDED_TO = ("count", "record", "dose", "likes", "habit", "allergy", "condition", "uses", "when", "age")
 """Slots so narrow that "also" introduces the slot, not a second value in it."""
+_OFTEN_SEVERAL = ("home", "employer", "job", "school", "gym", "bank", "car", "phone", "laptop", "diet")
+_QUALIFIER = phrase(r"""
+    (in|on|at|for|from|during|when|whenever|every|till|until)(?! (\w+ ){0,3}(years?|months|ages|living)\b)
+        (?P<next>\w+) | sometimes | occasionally
+""")
 
 _CHANGE_VERBS = """
     switched changed swapped moved relocated upgraded replaced traded transferred quit promoted upped
@@ -66,6 +73,13 @@ def statements_in(text: str) -> list[Statement]:
     return sorted(kept, key=lambda statement: statement.start)
 
 
+def core_statements_in(text: str) -> list[Statement]:
+    """Find the identity facts alone. Few turns can hold one, and the rest are not parsed."""
+    if _CORE_TOPICS.isdisjoint(words_of(text)) and not _CORE_BOOK.cued_by(text):
+        return []
+    return [statement for statement in statements_in(text) if statement.core]
+
+
 def supersedes(new: Statement, old: Statement) -> bool:
     """Tell whether `new` makes `old` history. Saying the same thing in fewer words does not."""
     if not new.exclusive or new.slot != old.slot or new.value == old.value:
@@ -111,9 +125,19 @@ def _statement(clause: Clause, fact: Fact) -> Statement:
         value=fact.value,
         start=clause.start,
         end=clause.end,
-        exclusive=fact.exclusive and (not clause.additive or family in _NEVER_ADDED_TO),
+        exclusive=fact.exclusive and (family in _NEVER_ADDED_TO or not _may_be_one_more(clause, fact)),
         core=family in _CORE and fact.value != "no",
     )
+
+
+def _may_be_one_more(clause: Clause, fact: Fact) -> bool:
+    """ "I drive a forklift at work" holds in one setting only, so with no word of change it ends nothing."""
+    if clause.additive:
+        return True
+    limit = fact.slot in _OFTEN_SEVERAL and _QUALIFIER.search(clause.text.partition(fact.value)[2])
+    if not limit or (limit["next"] in clause.names and not limit["next"].endswith("days")):
+        return False
+    return _CHANGE_CUES.isdisjoint(words_of(clause.sentence)) and "new" not in clause.sentence.split()
 
 
 def _says_more(later: Statement, earlier: Statement) -> bool:

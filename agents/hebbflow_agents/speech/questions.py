@@ -81,6 +81,15 @@ _HISTORY = phrase(r"""
     | (did (i|we) (live|work|study|drive)|was (i|my)) .{0,40}(in (19|20)\d\d | last year | years ago)
     | have (i|we) (ever )?(lived|worked|owned) | (over time|over the years) | how has my [\w ]{1,30} changed
 """)
+_PRESENT = phrase(r"""
+    (do|am|are|have|can people) (i|we) | (is|are|does|do) (my|our) | (where|what|who|which \w+) (i|we) \w+
+    | (what|who|where|when) (my|our) [\w ]{2,30} (is|are) | remind me (of )?(my|our) | (reach|call|contact) me
+    | who \w+s me | (what|which|who|how \w+) [\w ]{0,30}(is|are) [\w ]{0,30}(my|our) | ^(when|what (time|day)) is
+""")
+_NOT_THE_PRESENT = phrase(r"""
+    did | was | were | had | will | would(?! you) | should | going to | ever | recommend\w* | suggest\w* | advice
+    | tips | ideas
+""")
 
 
 def slots_asked(question: str) -> list[str]:
@@ -96,6 +105,12 @@ def slots_asked(question: str) -> list[str]:
 def asks_history(question: str) -> bool:
     """Tell whether the question wants a value that has since been replaced."""
     return bool(_HISTORY.search(plain(question[-LONGEST_SENTENCE:].replace("’", "'"))))
+
+
+def asks_own_present(question: str) -> bool:
+    """Tell whether the speaker asks how something of their own stands now."""
+    said = plain(question[-LONGEST_SENTENCE:].replace("’", "'"))
+    return bool(_PRESENT.search(said)) and not _NOT_THE_PRESENT.search(said) and not _HISTORY.search(said)
 
 
 def _named_slots(said: str) -> Iterator[str]:

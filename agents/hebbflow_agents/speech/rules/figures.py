@@ -76,9 +76,14 @@ _KEPT = rf"""
 )
 def _phone_number(found: Found) -> Iterator[Fact]:
     number = PHONE_NUMBER.findall(found.turn.replace("(", "").replace(") | ", " "))
-    if number and not _NOT_MINE.search(found.turn) and not _QUALIFIED.search(found.clause.text):
+    if number and _is_own_contact(found):
         current = number[0] if _OLD_ONE_LAST.search(found.turn) else number[-1]
         yield Fact("phone number", "".join(filter(str.isdigit, current)))
+
+
+def _is_own_contact(found: Found) -> bool:
+    anothers = found.clause.of_another and " me" not in found.match[0]
+    return not (anothers or _NOT_MINE.search(found.turn) or _QUALIFIED.search(found.clause.text))
 
 
 _QUALIFIED = phrase(
@@ -100,7 +105,7 @@ _OLD_ONE_LAST = phrase(r"(not|instead of|old one|was) \S*[\d@]\S*")
 )
 def _email(found: Found) -> Iterator[Fact]:
     address = EMAIL.findall(found.turn)
-    if address and not _NOT_MINE.search(found.turn) and not _QUALIFIED.search(found.clause.text):
+    if address and _is_own_contact(found):
         yield Fact("email", address[0] if _OLD_ONE_LAST.search(found.turn) else address[-1])
 
 
@@ -115,7 +120,8 @@ def _email(found: Found) -> Iterator[Fact]:
 )
 def _record(found: Found) -> Iterator[Fact]:
     if (
-        _NOT_MINE.search(found.turn)
+        found.clause.of_another
+        or _NOT_MINE.search(found.turn)
         or not _OWN_RECORD.search(found.clause.text)
         or _SHORT_OF.search(found.turn)
     ):

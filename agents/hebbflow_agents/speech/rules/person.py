@@ -139,20 +139,23 @@ def _taste(found: Found) -> Iterator[Fact]:
 
 
 _SPLIT = {"relationship": "single", "partner": NONE}
-RULES = (
+CORE_RULES = (
     _name,
     _born,
     _allergy,
     _condition,
-    _diet,
-    _habit,
-    _couple,
-    _taste,
     fills(
         "pronouns",
         "pronouns; they & them & use using go; she he & her him & use using go",
         r"^(i use|i am using|i go by|i am|my pronouns are) (?P<value>(he|she|they|xe|ze)/\w+)",
     ),
+)
+RULES = (
+    *CORE_RULES,
+    _diet,
+    _habit,
+    _couple,
+    _taste,
     fills(
         "age",
         "# & m am im turned",

@@ -161,7 +161,7 @@ def _works_at(found: Found) -> Iterator[Fact]:
     """,
 )
 def _joined(found: Found) -> Iterator[Fact]:
-    if _COMPANY_FOR_AN_OUTING.search(found.group("value")):
+    if _COMPANY_FOR_AN_OUTING.search(found.group("value")) or " for the " in found.group("value"):
         return
     if "enrolled" in found.match[0] and found.is_name(found.value):
         yield Fact("school", found.value)
