@@ -77,3 +77,5 @@ class AsyncMemory:
     verify = _awaited(Memory.verify)
     export = _awaited(Memory.export)
     import_ = _awaited(Memory.import_)
+    dead_letters = _iterated(Memory.dead_letters)
+    resend = _awaited(Memory.resend)

@@ -75,21 +75,22 @@ class Memory:
 
         loaded = load_settings(settings)
         location = loaded.data if location is None else location
-        backend: Backend
+        self._backend: Backend
         if is_url(location):
             from hebbflow.remote import Remote
 
             if count_tokens:
                 raise InvalidInput("a server counts its own tokens: set HEBBFLOW_TOKENIZER there instead")
-            backend = Remote(str(location), api_key or (loaded.api_key and loaded.api_key.get_secret_value()))
+            configured = loaded.api_key.get_secret_value() if loaded.api_key else None
+            self._backend = Remote(str(location), api_key or configured)
         else:
             from hebbflow.bootstrap import open_embedded
             from hebbflow.local import Local
 
-            backend = Local(runtime := open_embedded(Path(location).expanduser(), loaded))
+            self._backend = Local(runtime := open_embedded(Path(location).expanduser(), loaded))
             if count_tokens:
                 runtime.count_tokens = count_tokens
-        self._backend, self._tenant, self._limits = backend, tenant, loaded.limits
+        self._tenant, self._limits = tenant, loaded.limits
 
     @classmethod
     def _over(cls, backend: Backend, limits: Limits, tenant: str | None = None) -> Self:
@@ -109,7 +110,7 @@ class Memory:
     # Writing and recalling
 
     def add(
-        self, user_id: str, text: Any = None, *, wait: bool = True, reimport: bool = False, **fields: Any
+        self, /, user_id: str, text: Any = None, *, wait: bool = True, reimport: bool = False, **fields: Any
     ) -> str | None:
         """Remember one turn, and return its id: None if it held nothing to remember."""
         if (
@@ -429,6 +430,17 @@ class Memory:
     def verify(self, *, repair: bool = False) -> results.Verification:
         """Check the journal's signatures, and the stores against the journal."""
         return self._call(op.VERIFY, repair=repair)
+
+    def dead_letters(self) -> Iterator[results.Letter]:
+        """Input records that the workers could not accept. An embedded memory rejects at once, and has none."""
+        after = -1
+        while letters := self._call(op.DEAD_LETTERS, after=after).letters:
+            yield from letters
+            after = letters[-1].id
+
+    def resend(self, ids: Sequence[int]) -> int:
+        """Send dead letters to their topics again, once their cause is mended."""
+        return self._call(op.RESEND, ids=ids).sent
 
     def export(
         self,

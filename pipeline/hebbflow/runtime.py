@@ -49,6 +49,7 @@ class Runtime:
         self.recent = RecentRecalls()
         self.rebuilding, self.rebuild_progress = threading.Lock(), RebuildReport(generation=0)
         self.rebuilt_to: dict[int, int] = {}
+        self.journal_answers = True
         self.closing = threading.Event()
         self._folding = threading.RLock()
         self._deferred: deque[Record] = deque(maxlen=MOST_DEFERRED)
@@ -169,6 +170,7 @@ class Runtime:
     def _tick(self) -> None:
         folded = -1
         while not self.closing.wait(TICK_SECONDS):
+            answered = False
             with surviving("tick"):
                 self._send_deferred()
                 if not self.embedded:
@@ -176,6 +178,8 @@ class Runtime:
                 elif (end := self.journal.log.end(0)) != folded:
                     self.fold(0)
                     folded = -1 if upkeep.embed_missing(self, self.generations.writing(0)) else end
+                answered = True
+            self.journal_answers = answered
 
 
 def ends_of(appended: Sequence[Appended]) -> dict[int, int]:

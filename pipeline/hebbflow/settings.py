@@ -85,7 +85,9 @@ class ServerSettings(Rules):
     host: str = Field("127.0.0.1", description="Any other than loopback needs API keys.")
     port: int = Field(8080, ge=0, le=65535, description="Of the HTTP API.")
     keys_file: Path | None = Field(None, description="API keys, hashed. `hebbflow keys` writes it.")
-    worker_port: int | None = Field(None, ge=0, le=65535, description="A worker's metrics and health checks.")
+    metrics_port: int | None = Field(
+        None, ge=0, le=65535, description="For /metrics and /healthz, with no key."
+    )
 
 
 class TelemetrySettings(Rules):

@@ -127,3 +127,11 @@ class DeadLetter(BaseModel):
     reason: str
     key_base64: str | None = None
     value_base64: str | None = Field(None, description="The record as it came; absent if it was too large.")
+
+
+EVENTS: dict[str, type[BaseModel]] = {
+    "turn": Turn,
+    "recall": RecallEvent,
+    "command": Command,
+    "dead-letter": DeadLetter,
+}

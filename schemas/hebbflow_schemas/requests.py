@@ -188,6 +188,15 @@ class Verify(Request):
     repair: bool = Field(False, description="Mend drift between journal, graph and vectors.")
 
 
+class ListDeadLetters(Request):
+    after: int = Field(-1, ge=-1, description="List those with a higher id.")
+    limit: int = Field(100, gt=0, le=1000)
+
+
+class Resend(Request):
+    ids: list[Annotated[int, Field(ge=0)]] = Field(max_length=1000)
+
+
 class Export(Request):
     user_id: Id | None = Field(None, description="Default: the whole tenant.")
     all_tenants: bool = False

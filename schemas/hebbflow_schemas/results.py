@@ -6,6 +6,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from hebbflow_schemas.events import DeadLetter
+
 
 class Result(BaseModel):
     model_config = ConfigDict(frozen=True)
@@ -108,7 +110,7 @@ class Profile(Result):
 
 
 class Change(Result):
-    change: Literal["derived", "strengthened", "weakened", "demoted", "archived"]
+    change: Literal["derived", "strengthened", "weakened", "demoted", "archived", "expired"]
     ids: list[str]
     why: str
     text: str | None = None
@@ -245,6 +247,18 @@ class Verification(Result):
     ok: bool
     records: int
     findings: list[Finding] = Field(description="At most 1,000.")
+
+
+class Letter(DeadLetter):
+    id: int
+
+
+class DeadLetters(Result):
+    letters: list[Letter]
+
+
+class Resent(Result):
+    sent: int
 
 
 class ExportPage(Result):

@@ -23,6 +23,9 @@ LAYERS: dict[Kind, Layer] = {
     "commitment": "core",
 }
 
+RESTORED = 1.0
+"""The priority of a memory that a person has brought back from the archive. Sleep leaves it be."""
+
 
 def stamp(number: int) -> str:
     """A time or an offset as text that sorts as the number does."""

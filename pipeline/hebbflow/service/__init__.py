@@ -8,6 +8,7 @@ from hebbflow import clock, metrics
 from hebbflow.service import (
     chatting,
     curating,
+    dead_letters,
     erasing,
     gating,
     listing,
@@ -53,6 +54,8 @@ HANDLERS: dict[Operation[Any, Any], Callable[[Call, Any], Any]] = {
     op.IMPORT: moving.import_records,
     op.REBUILD: rebuilding.rebuild,
     op.REBUILD_PROGRESS: rebuilding.progress,
+    op.DEAD_LETTERS: dead_letters.list_letters,
+    op.RESEND: dead_letters.resend,
     op.VERIFY: verifying.verify,
 }
 

@@ -1,0 +1,3 @@
+from hebbflow.cli import main
+
+main()

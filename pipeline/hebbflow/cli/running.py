@@ -1,0 +1,80 @@
+"""The long-running processes, and the keys that let others in."""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from hebbflow.cli.options import Data, Json, settings_for
+from hebbflow.cli.output import say, show
+from hebbflow.memory import is_url
+from hebbflow_schemas.errors import Misconfigured
+
+if TYPE_CHECKING:
+    from hebbflow.server.keys import KeyFile
+
+app = typer.Typer()
+keys = typer.Typer(help="Make, list and revoke API keys.", no_args_is_help=True)
+app.add_typer(keys, name="keys")
+
+
+@app.command()
+def serve(
+    host: Annotated[str | None, typer.Option(help="Default: 127.0.0.1. Any other needs API keys.")] = None,
+    port: Annotated[int | None, typer.Option(help="Default: 8080.")] = None,
+    data: Data = None,
+) -> None:
+    """Serve the HTTP API and the explorer page, on a folder or on Kafka."""
+    from hebbflow.server import processes
+    from hebbflow.settings import load_settings
+
+    server = {name: value for name, value in (("host", host), ("port", port)) if value is not None}
+    overrides: dict[str, Any] = {"server": server} | ({"data": data} if data else {})
+    settings = load_settings(overrides)
+    if is_url(settings.data):
+        raise Misconfigured("`serve` needs a folder, and HEBBFLOW_DATA is a URL; pass --data FOLDER")
+    processes.serve(settings)
+
+
+@app.command()
+def worker() -> None:
+    """Run intake, the projector and the scheduler. Start it again, anywhere, to scale."""
+    from hebbflow.server import processes
+
+    processes.work(settings_for(None))
+
+
+@keys.command("create")
+def create_key(
+    name: str,
+    tenant: Annotated[str, typer.Option(help="The tenant that it is bound to.")] = "default",
+    rights: Annotated[str, typer.Option(help="Any of read, write and admin.")] = "read,write",
+    user: Annotated[str | None, typer.Option(help="Confine it to one user.")] = None,
+    operator: Annotated[bool, typer.Option("--operator", help="Every right, on every tenant.")] = False,
+    per_second: Annotated[float, typer.Option(help="Its rate limit on each server process.")] = 100,
+) -> None:
+    """Make a key and print it, once."""
+    granted = {"read", "write", "admin", "operate"} if operator else set(map(str.strip, rights.split(",")))
+    say(_key_file().create(name, None if operator else tenant, granted, user, per_second))
+
+
+@keys.command("list")
+def list_keys(as_json: Json = False) -> None:
+    """List the keys, without their secrets."""
+    found = _key_file().all()
+    lines = (f"{key.name}  {key.tenant or '(all tenants)'}  {','.join(sorted(key.rights))}" for key in found)
+    show([key.model_dump(exclude={"sha256"}) for key in found], as_json, lines)
+
+
+@keys.command("revoke")
+def revoke_key(name: str) -> None:
+    """Revoke a key. Running servers refuse it at once."""
+    _key_file().revoke(name)
+
+
+def _key_file() -> "KeyFile":
+    from hebbflow.server.keys import KeyFile
+
+    path = settings_for(None).server.keys_file
+    if path is None:
+        raise Misconfigured("set HEBBFLOW_SERVER__KEYS_FILE to say where keys are kept")
+    return KeyFile(path)

@@ -1,0 +1,96 @@
+"""The two long-running processes: `hebbflow serve` and `hebbflow worker`. SIGTERM drains either."""
+
+import signal
+import socket
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+
+from hebbflow.bootstrap import open_runtime
+from hebbflow.logs import log, log_as_json
+from hebbflow.runtime import Runtime, surviving
+from hebbflow.scheduler import Scheduler
+from hebbflow.server.health import Stalled, serve_metrics
+from hebbflow.settings import Settings
+from hebbflow_schemas.errors import Misconfigured
+
+SWITCH_SECONDS = 0.001
+"""A recall gives up the interpreter at every store call, and by default waits 5 ms each time to get it back."""
+
+
+def serve(settings: Settings) -> None:
+    import uvicorn
+
+    from hebbflow.server.access import Access
+    from hebbflow.server.app import create_app
+
+    access = Access(settings)
+    # Qdrant Edge allows one process, so with it the workers have to live here.
+    with (
+        _listening(settings) as listener,
+        _running(settings, work=not settings.qdrant.url) as (runtime, stalled),
+    ):
+        config = uvicorn.Config(create_app(runtime, access, stalled), log_config=None, access_log=False)
+        log.info("serving", url=f"http://{settings.server.host}:{listener.getsockname()[1]}")
+        uvicorn.Server(config).run([listener])
+
+
+def work(settings: Settings) -> None:
+    if not (settings.kafka.servers and settings.qdrant.url):
+        raise Misconfigured(
+            "a worker needs HEBBFLOW_KAFKA__SERVERS and HEBBFLOW_QDRANT__URL. Without a Qdrant server, "
+            "run `hebbflow serve`, which then hosts the workers itself."
+        )
+    with _running(settings, work=True):
+        log.info("working")
+        threading.Event().wait()
+
+
+@contextmanager
+def _running(settings: Settings, *, work: bool) -> Iterator[tuple[Runtime, Stalled]]:
+    log_as_json(settings.log_level)
+    sys.setswitchinterval(SWITCH_SECONDS)
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: sys.exit(0))
+    with ExitStack() as stack:
+        runtime = stack.enter_context(closing(open_runtime(settings)))
+        with surviving("start"):  # so that the first request does not wait for the model
+            runtime.generations.embedder(runtime.catalog.generations[0].embedder).embed(["ready"])
+        stalled: Stalled = list
+        if runtime.embedded:
+            scheduler = threading.Thread(
+                target=Scheduler(runtime).keep_running, args=(lambda: [0],), daemon=True
+            )
+            scheduler.start()
+            stack.callback(scheduler.join)
+            stack.callback(runtime.closing.set)
+        elif work:
+            from hebbflow.streaming.worker import Worker
+
+            worker = Worker(runtime)
+            worker.start()
+            stack.callback(worker.stop)
+            stalled = worker.stalled
+        if (port := settings.server.metrics_port) is not None:
+            try:
+                stack.callback(serve_metrics(runtime, stalled, settings.server.host, port).shutdown)
+            except OSError as error:
+                raise Misconfigured(
+                    f"cannot listen on server.metrics_port {port}: {error.strerror}"
+                ) from None
+        yield runtime, stalled
+
+
+def _listening(settings: Settings) -> socket.socket:
+    host, port = settings.server.host, settings.server.port
+    try:
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
+    except OSError as error:
+        raise Misconfigured(
+            f"cannot listen on {host}:{port}: {error.strerror}. Choose another --port."
+        ) from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

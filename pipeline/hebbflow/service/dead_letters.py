@@ -1,0 +1,53 @@
+"""Listing dead letters, and sending them again."""
+
+from base64 import b64decode
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from pydantic import ValidationError
+
+from hebbflow.service.calls import Call
+from hebbflow_schemas.errors import InvalidInput
+from hebbflow_schemas.events import DeadLetter
+from hebbflow_schemas.requests import ListDeadLetters, Resend
+from hebbflow_schemas.results import DeadLetters, Letter, Resent
+from hebbflow_schemas.times import micros
+
+if TYPE_CHECKING:
+    from hebbflow.streaming.broker import Broker
+
+
+def list_letters(call: Call, request: ListDeadLetters) -> DeadLetters:
+    """Input records that could not be accepted, each with its reason and its source."""
+    broker = _broker(call)
+    return DeadLetters(letters=_read(broker, request.after + 1, request.limit) if broker else [])
+
+
+def resend(call: Call, request: Resend) -> Resent:
+    """Send dead letters to their topics again. One that is sent twice still counts once."""
+    from hebbflow.streaming.broker import Outbound
+    from hebbflow.streaming.decoding import FIRST_RECEIVED
+
+    broker, records = _broker(call), []
+    for wanted in request.ids:
+        found = [letter for letter in _read(broker, wanted, 1) if letter.id == wanted] if broker else []
+        if not found or found[0].value_base64 is None:
+            raise InvalidInput(f"there is no dead letter {wanted}, or it holds no value to send")
+        key = b64decode(found[0].key_base64) if found[0].key_base64 else None
+        header = (FIRST_RECEIVED, str(micros(found[0].received_at)).encode())
+        records.append(Outbound(found[0].topic, None, key, b64decode(found[0].value_base64), [header]))
+    return Resent(sent=len(broker.send(records)) if broker else 0)
+
+
+def _broker(call: Call) -> "Broker | None":
+    return getattr(call.runtime.journal.log, "broker", None)
+
+
+def _read(broker: "Broker", start: int, most: int) -> list[Letter]:
+    place, letters = (broker.topics.dead_letters.name, 0), []
+    for record in broker.read(place, start, broker.ends([place])[place], most):
+        with suppress(ValidationError):
+            letters.append(
+                Letter(id=record.offset, **dict(DeadLetter.model_validate_json(record.value or b"")))
+            )
+    return letters

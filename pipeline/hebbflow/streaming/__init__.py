@@ -1,0 +1,1 @@
+"""Kafka and Faust: the topics, the journal on them, and the workers."""

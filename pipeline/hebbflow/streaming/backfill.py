@@ -1,0 +1,29 @@
+"""Writing history to the backfill topic, which workers take only when live traffic leaves them time."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from hebbflow.streaming.broker import Broker, Outbound
+from hebbflow_schemas.errors import InvalidInput
+from hebbflow_schemas.events import Turn
+from hebbflow_schemas.limits import Limits
+from hebbflow_schemas.names import owner_of
+from hebbflow_schemas.parsing import parse
+from hebbflow_schemas.results import AddReport, Rejection
+
+
+def send_backfill(broker: Broker, turns: Sequence[Mapping[str, Any]], limits: Limits) -> AddReport:
+    """Turns are checked here, where a fault can still be given its line, rather than become dead letters."""
+    records, rejected = [], []
+    for index, fields in enumerate(turns):
+        try:
+            turn = parse(Turn, fields, limits)
+        except InvalidInput as error:
+            rejected.append(Rejection(index=index, reason=str(error)))
+        else:
+            key, value = (
+                owner_of(turn.tenant, turn.user_id).encode(),
+                turn.model_dump_json(exclude_defaults=True),
+            )
+            records.append(Outbound(broker.topics.backfill.name, None, key, value.encode()))
+    return AddReport(recallable=False, accepted=len(broker.send(records)), rejected=rejected)
