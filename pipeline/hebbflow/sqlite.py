@@ -10,17 +10,26 @@ from hebbflow_schemas.errors import Unavailable
 
 
 class Database:
-    def __init__(self, path: Path, schema: str, *, durable: bool) -> None:
-        """Only the journal need be `durable` at each commit: everything else catches up from it."""
-        self._path = path
+    def __init__(self, path: Path | None, schema: str, *, durable: bool) -> None:
+        """Only the journal need be `durable` at each commit: everything else catches up from it.
+
+        Without a path the file has no name, so not even a kill leaves it behind.
+        """
+        self._name = path.name if path else "a temporary database"
         self._lock = threading.RLock()
-        self._connection = sqlite3.connect(path, check_same_thread=False, isolation_level=None)
-        with self.reading() as db:
-            db.executescript(
-                f"""PRAGMA journal_mode = WAL; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY;
+        try:
+            self._connection = sqlite3.connect(path or "", check_same_thread=False, isolation_level=None)
+            self._connection.executescript(
+                f"""PRAGMA journal_mode = WAL; PRAGMA secure_delete = ON;
+                    PRAGMA temp_store = {"MEMORY" if path else "FILE"};
                     PRAGMA cache_size = -65536; PRAGMA wal_autocheckpoint = 8000;
                     PRAGMA synchronous = {"FULL" if durable else "NORMAL"}; {schema}"""
             )
+        except sqlite3.DatabaseError as error:
+            remedy = (
+                "restore it from a backup" if durable else "delete it, and the journal will fill it again"
+            )
+            raise Unavailable(f"cannot open {self._name}: {error}. If it is damaged, {remedy}.") from error
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
@@ -28,7 +37,7 @@ class Database:
             try:
                 yield self._connection
             except sqlite3.DatabaseError as error:
-                raise Unavailable(f"{self._path.name}: {error}") from error
+                raise Unavailable(f"{self._name}: {error}") from error
 
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
@@ -51,9 +60,7 @@ class Database:
             db.execute("VACUUM")
             busy, _, _ = db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
         if busy:
-            raise Unavailable(
-                f"another program is reading {self._path.name}, so erased bytes are still in it"
-            )
+            raise Unavailable(f"another program is reading {self._name}, so erased bytes are still in it")
 
     def close(self) -> None:
         with self._lock:

@@ -304,6 +304,9 @@ class LedgerRow(Row, frozen=True, kw_only=True):
     attests: str | None = None
     """The scope whose identity rests on this record."""
     held: bool = False
+    reached_by: list[str] = []
+    """Of a held record: the keys of the markers and memories whose erasure takes it along."""
+    at: int = 0
 
     @property
     def key(self) -> str:
@@ -311,7 +314,8 @@ class LedgerRow(Row, frozen=True, kw_only=True):
 
     @property
     def evidence(self) -> str | None:
-        return self.attests and self.attests + stamp(self.offset)
+        group = "held" if self.held else self.attests
+        return group and group + stamp(self.offset)
 
 
 class Disposal(Row, frozen=True, kw_only=True):

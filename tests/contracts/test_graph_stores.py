@@ -43,8 +43,8 @@ def ref(n):
 
 
 def turn(n, owner=ANA, **fields):
-    plain = dict(ref=ref(n), id=f"t{n}", agent_id="default", version="v", text="words", at=n, received_at=n)
-    return MemoryRow(owner=owner, **plain | fields)
+    plain = {"ref": ref(n), "id": f"t{n}", "agent_id": "default", "version": "v", "text": "words"}
+    return MemoryRow(owner=owner, at=n, received_at=n, **plain | fields)
 
 
 def edge(a, b, weight=0.1 + 0.2):
@@ -59,12 +59,21 @@ def write(graph, put=(), delete=()):
 
 
 def one_of_each():
-    moment = dict(what="impact", subject="", forces={"trust": 0.3}, evidence=[], by=None, after={}, strain={})
+    moment = {
+        "what": "impact",
+        "subject": "",
+        "forces": {"trust": 0.3},
+        "evidence": [],
+        "by": None,
+        "after": {},
+    }
     return [
         turn(1, text="'}) 猫 🐈 \\u0041 \u2028 $space", metadata={"n": 2**70, "deep": [{"x": None}]}),
         Trace(owner=ANA, ref=ref(1), unreviewed=1),
         Mind(owner=ANA, agent_id="default", due_at=5),
-        Moment(owner=ANA, event_id="e", agent_id="default", number=1, at=1, strained_at=0, **moment),
+        Moment(
+            owner=ANA, event_id="e", agent_id="default", number=1, at=1, strain={}, strained_at=0, **moment
+        ),
         Marker(owner=ANA, name="user", at=1, reason="erased"),
         LedgerRow(owner=ANA, event_id="e", kind="said", journal_key="k", offset=0, signature="s"),
         Disposal(owner=ANA, journal_key="k", event_id="e", outcome="erased", since=1),

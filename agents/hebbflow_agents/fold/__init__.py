@@ -1,7 +1,9 @@
-"""The fold: memory as a function of the journal. It reads no clock, and batch cuts do not change its result."""
+"""The fold: memory as a function of the journal. It reads no clock, and batch cuts do not matter."""
 
 from collections.abc import Callable
 from typing import Any
+
+from msgspec.structs import replace
 
 from hebbflow_agents.fold import admission, erasure, learning, memories, moments
 from hebbflow_agents.fold.admission import ERASURES, HELD, QUARANTINE, Verdict
@@ -76,7 +78,7 @@ def _is_the_original(state: Slice, entry: Entry, record: Record) -> bool:
 def _ledger_row(entry: Entry, record: Record, *, held: bool) -> LedgerRow:
     body = record.body
     attests = isinstance(body, Happened) or (isinstance(body, Derived) and LAYERS[body.kind] != "semantic")
-    return LedgerRow(
+    row = LedgerRow(
         owner=record.owner,
         event_id="held" + entry.key if held else record.event_id,
         kind=type(body).__name__.lower(),
@@ -87,3 +89,8 @@ def _ledger_row(entry: Entry, record: Record, *, held: bool) -> LedgerRow:
         attests=scope_of(record.owner, record.agent_id) if attests and not held else None,
         held=held,
     )
+    if not held or isinstance(body, ERASURES):
+        return row
+    refs = [*([row.ref] if row.ref else ()), *(body.reads if isinstance(body, Derived) else ())]
+    keys = [*admission.marker_names(record), *(record.owner + ref for ref in refs)]
+    return replace(row, reached_by=keys, at=min(record.at, record.received_at))

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from hebbflow_agents.fold.admission import QUARANTINE
 from hebbflow_agents.fold.slice import FoldRules, Slice
-from hebbflow_agents.indexing import point_ids
+from hebbflow_agents.indexing import point_id, point_ids
 from hebbflow_schemas.queries import Get, Links, Scan, under
 from hebbflow_schemas.records import Entry, Erased, Forgot, Purged, Record
 from hebbflow_schemas.rows import Disposal, LedgerRow, Marker, MemoryRow, Mind, Moment, Trace, stamp
@@ -29,12 +29,10 @@ _REASONS = {
 
 def fold_forgot(state: Slice, entry: Entry, record: Record, forgot: Forgot, rules: FoldRules) -> None:
     owner, ref = record.owner, forgot.ref
-    if memory := state.get(MemoryRow, owner + ref):
-        remove(state, [memory], entry, "forgotten")
+    memory = state.get(MemoryRow, owner + ref)
+    gone = remove(state, [memory] if memory else [], entry, "forgotten")
     if state.get(Marker, owner + QUARANTINE):
-        for row in state.scan(under(LedgerRow, "key", owner)):
-            if row.held and row.ref == ref:
-                dispose(state, owner, row.event_id, entry, "forgotten")
+        _dispose_of_held(state, entry, "forgotten", {owner + ref, *gone})
     unlearn(state, owner, [ref])
     reason = "a regenerated reply has replaced it" if forgot.replaced else "it was forgotten"
     state.put(Marker(owner=owner, name=ref, at=record.at, reason=reason))
@@ -46,7 +44,10 @@ def fold_erased(state: Slice, entry: Entry, record: Record, erased: Erased, rule
     reached = [m for scan in _ranges(state, record, erased) for m in state.scan(scan) if _within(m, erased)]
     # A turn that was both said and received after the erasure overtook it on the way here, and stays.
     doomed = [m for m in reached if m.kind != "turn" or min(m.at, m.received_at) <= cutoff]
-    remove(state, doomed, entry, "erased", unlearning=lambda m: erased.reach != "user" or m.owner != owner)
+    gone = remove(state, doomed, entry, "erased", lambda m: erased.reach != "user" or m.owner != owner)
+    _dispose_of_held(
+        state, entry, "erased", gone, lambda row: owner + name in row.reached_by and row.at <= cutoff
+    )
     if erased.reach == "user":
         _erase_owner(state, entry, owner)
     elif erased.reach == "agent":
@@ -56,7 +57,14 @@ def fold_erased(state: Slice, entry: Entry, record: Record, erased: Erased, rule
 
 
 def fold_purged(state: Slice, entry: Entry, record: Record, purged: Purged, rules: FoldRules) -> None:
-    state.require(Get(Disposal, key) for key in purged.keys)
+    listed = list(zip(purged.keys, purged.event_ids, strict=False))
+    state.require(
+        q for key, event in listed for q in (Get(Disposal, key), Get(LedgerRow, record.owner + event))
+    )
+    for key, event_id in listed:
+        row = state.get(LedgerRow, record.owner + event_id)
+        if row and row.journal_key == key and row.kind not in _KEPT_FOR_EVER:
+            _undo(state, entry, row)
     unlearn(state, record.owner, purged.unlearn)
     for key in purged.keys:
         if disposal := state.get(Disposal, key):
@@ -76,10 +84,13 @@ def remove(
     entry: Entry,
     outcome: str,
     unlearning: Callable[[MemoryRow], bool] = lambda _: False,
-) -> None:
-    """Remove memories with all that was derived from them, and mark their records for purging."""
+) -> set[str]:
+    """Remove memories with all that was derived from them, and mark their records for purging.
+
+    Returns the keys of all that went.
+    """
     if not memories:
-        return
+        return set()
     state.require(Get(MemoryRow, memory.owner + ref) for memory in memories for ref in memory.dependents)
     derived = {
         dependent.key: dependent
@@ -87,7 +98,7 @@ def remove(
         for ref in memory.dependents
         if (dependent := state.get(MemoryRow, memory.owner + ref)) and memory.ref in dependent.reads
     }
-    remove(state, list(derived.values()), entry, outcome)
+    gone = remove(state, list(derived.values()), entry, outcome)
     state.require(Get(LedgerRow, memory.owner + event) for memory in memories for event in _events(memory))
     for memory in memories:
         ref = memory.ref if memory.kind == "turn" and unlearning(memory) else None
@@ -95,6 +106,7 @@ def remove(
             dispose(state, memory.owner, event_id, entry, outcome, ref)
         state.removed_points += point_ids(memory)
         state.delete(memory)
+    return gone | {memory.key for memory in memories}
 
 
 def dispose(
@@ -117,6 +129,35 @@ def unlearn(state: Slice, owner: str, refs: Sequence[str]) -> None:
             state.delete(edge)
         if trace := state.get(Trace, owner + ref):
             state.delete(trace)
+
+
+def _undo(state: Slice, entry: Entry, row: LedgerRow) -> None:
+    """Give up a record that counts here and was purged all the same.
+
+    Stores from a backup, or of an unfinished rebuild, can hold a record and find what displaced it gone too.
+    """
+    memory = state.get(MemoryRow, row.owner + row.ref) if row.ref else None
+    if memory and memory.events[0] == row.event_id:
+        remove(state, [memory], entry, "purged")
+    elif memory and (cue := (row.event_id, row.journal_key)) in memory.cues:
+        state.removed_points.append(point_id(memory.ref, row.journal_key, 0))
+        state.put(replace(memory, cues=[other for other in memory.cues if other != cue]))
+    dispose(state, row.owner, row.event_id, entry, "purged")
+
+
+def _dispose_of_held(
+    state: Slice,
+    entry: Entry,
+    outcome: str,
+    gone: set[str],
+    reached: Callable[[LedgerRow], bool] = lambda _: False,
+) -> None:
+    """A quarantine holds records back from the graph, not from an erasure."""
+    for row in sorted(state.scan(under(LedgerRow, "evidence", "held")), key=lambda row: row.offset):
+        if reached(row) or not gone.isdisjoint(row.reached_by):
+            dispose(state, row.owner, row.event_id, entry, outcome, row.ref if row.kind == "said" else None)
+            if row.kind in ("said", "derived"):
+                gone = gone | {f"{row.owner}{row.ref}"}
 
 
 def _events(memory: MemoryRow) -> list[str]:

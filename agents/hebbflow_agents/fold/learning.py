@@ -17,7 +17,6 @@ from hebbflow_agents.rules import HebbianRules
 from hebbflow_schemas.queries import Get, Links, Query
 from hebbflow_schemas.records import Entry, Recalled, Record, Slept
 from hebbflow_schemas.rows import Edge, LastRecall, MemoryRow, Trace
-from hebbflow_schemas.times import DAY
 
 LEADERS = 3
 MOST_LINKED = 12
@@ -31,7 +30,7 @@ def needs(record: Record, rules: HebbianRules) -> list[Query]:
         linked += body.passed_over
         traced, read = [*body.shown, *body.used, *linked], []
     elif isinstance(body, Slept):
-        linked = [*body.reviewed, *(ref for a, b, _ in body.adjusted for ref in (a, b))]
+        linked = [*body.reviewed, *body.archived, *(ref for a, b, _ in body.adjusted for ref in (a, b))]
         traced, read = [*linked, *body.demoted], [*body.archived, *(ref for ref, _, _ in body.appraised)]
     else:
         return []
@@ -98,18 +97,15 @@ def fold_slept(state: Slice, entry: Entry, record: Record, body: Slept, rules: F
         if memory and memory.version == version:
             state.put(replace(memory, priority=priority))
     for ref in body.archived:
+        for edge in state.links(owner, ref):  # nothing would touch them again, so they would never be pruned
+            state.delete(edge)
+            state.counts["edges_pruned"] += 1
         if memory := state.get(MemoryRow, owner + ref):
             state.removed_points += point_ids(replace(memory, cues=[]))
             state.put(replace(memory, archived=True, points=None))
 
-    mind, now = mind_of(state, record), record.reimported_at or record.received_at
-    calls = body.model_calls + (mind.model_calls if mind.model_day == at // DAY else 0)
-    mind = replace(mind, cycles=mind.cycles + 1, model_day=at // DAY, model_calls=calls)
-    if body.unfinished:
-        mind = replace(mind, due_at=now)
-    elif mind.heard_at <= body.heard_at:  # else a turn came in while the cycle ran, and has set the time
-        mind = replace(mind, awake_since=None, due_at=schedule.after_sleep(mind.key, now, rules.schedule))
-    state.put(mind)
+    now = record.reimported_at or record.received_at
+    state.put(schedule.after_cycle(mind_of(state, record), body, at, now, rules.schedule))
 
 
 def _trace(state: Slice, owner: str, ref: str) -> Trace:

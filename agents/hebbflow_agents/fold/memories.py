@@ -9,7 +9,7 @@ from hebbflow_agents.fold.slice import FoldRules, Slice
 from hebbflow_agents.indexing import point_id, point_ids, points_of
 from hebbflow_agents.reading import row_of_derived, row_of_turn
 from hebbflow_schemas.records import Cued, Derived, Embedded, Entry, Record, Said, Vectors
-from hebbflow_schemas.rows import MemoryRow
+from hebbflow_schemas.rows import RESTORED, MemoryRow
 
 
 def fold_said(state: Slice, entry: Entry, record: Record, said: Said, rules: FoldRules) -> None:
@@ -21,7 +21,7 @@ def fold_said(state: Slice, entry: Entry, record: Record, said: Said, rules: Fol
         memory = replace(memory, prompted_by=recall.shown)
         if said.role == "assistant":
             state.replies.append((memory, recall))
-            mind = replace(mind, last_recall=None)
+            mind = replace(mind, last_recall=replace(recall, recall_id=""))  # nothing left to infer
     _index(state, memory, entry, record, said.vectors, rules)
     state.put(roused(replace(mind, user_id=said.user_id), record, rules))
 
@@ -42,6 +42,8 @@ def fold_derived(state: Slice, entry: Entry, record: Record, derived: Derived, r
 def fold_embedded(state: Slice, entry: Entry, record: Record, body: Embedded, rules: FoldRules) -> None:
     memory = _present(state, record, body.ref)
     memory = replace(memory, events=[*memory.events, record.event_id])
+    if body.restores:
+        memory = replace(memory, priority=RESTORED)
     if body.restores or (not memory.archived and body.vectors.embedder == rules.embedder):
         state.removed_points += point_ids(replace(memory, cues=[]))
         _index(state, replace(memory, archived=False), entry, record, body.vectors, rules)

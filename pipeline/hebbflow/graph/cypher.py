@@ -96,7 +96,7 @@ MOVE_WATERMARK = _LOCK + "WITH w WHERE w.offset = $expected AND NOT w.sealed SET
 
 @lru_cache(maxsize=512)
 def writing(steps: tuple[tuple[type[Row], bool], ...]) -> str:
-    """One statement, so one transaction. It returns no row, and writes nothing, if the watermark has moved."""
+    """One statement, so one transaction. If the watermark has moved, it writes and returns nothing."""
     calls = " ".join(f"CALL () {{ UNWIND $w{n} AS r {STEPS[step]} }}" for n, step in enumerate(steps))
     return MOVE_WATERMARK.replace("RETURN 1", f"WITH w {calls} RETURN 1")
 

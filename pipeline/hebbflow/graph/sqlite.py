@@ -15,7 +15,9 @@ from hebbflow_schemas.rows import TABLES, Edge, Row
 
 _COLUMNS = {table: table.indexes for table in TABLES} | {Edge: ("mirror",)}
 _GET = {table: f"SELECT doc FROM {table.__name__} WHERE key = ?" for table in TABLES}
-_LINKS = "SELECT doc FROM Edge WHERE key > ?1 AND key < ?2 UNION ALL SELECT doc FROM Edge WHERE mirror > ?1 AND mirror < ?2"
+_LINKS = " UNION ALL ".join(
+    f"SELECT doc FROM Edge WHERE {end} > ?1 AND {end} < ?2" for end in ("key", "mirror")
+)
 
 
 def _schema() -> str:
@@ -33,7 +35,7 @@ def _schema() -> str:
 
 
 class SqliteGraph:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path | None) -> None:
         self._database = Database(path, _schema(), durable=False)
 
     def read(self, space: str, queries: Sequence[Query]) -> list[list[Row]]:
@@ -94,7 +96,8 @@ def _answer(db: sqlite3.Connection, space: str, query: Query) -> list[Row]:
     elif isinstance(query, Scan):
         table, index, order = query.table, query.index, "DESC" if query.backwards else "ASC"
         rows = db.execute(
-            f"SELECT doc FROM {table.__name__} WHERE {index} >= ? AND {index} < ? ORDER BY {index} {order} LIMIT ?",
+            f"SELECT doc FROM {table.__name__} WHERE {index} >= ? AND {index} < ?"
+            f" ORDER BY {index} {order} LIMIT ?",
             (space + query.low, space + query.high, query.limit or -1),
         )
     else:

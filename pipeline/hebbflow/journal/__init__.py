@@ -1,4 +1,4 @@
-"""The journal: the source of truth. A log keeps its bytes; this signs them on the way in and checks them out."""
+"""The journal: the source of truth. A log keeps its bytes; this signs and checks them."""
 
 import secrets
 from collections.abc import Iterator, Sequence

@@ -1,12 +1,11 @@
 """Which generations exist and what each one fixes, as a fold of the journal's catalog partition."""
 
 import threading
-from contextlib import suppress
 from typing import Any, TypeAlias
 
 import msgspec
 
-from hebbflow.journal import CATALOG, Journal
+from hebbflow.journal import CATALOG, Journal, Stored
 from hebbflow.journal.signing import Damaged
 from hebbflow_schemas.errors import Misconfigured
 from hebbflow_schemas.records import Body, Exclusion
@@ -66,12 +65,7 @@ class Catalog:
             end = self._journal.log.end(CATALOG)
             for batch in self._journal.batches(CATALOG, self._read_to, end):
                 for stored in batch:
-                    self._read_to = stored.offset + 1
-                    with suppress(Damaged):
-                        self._apply(
-                            _DECODER.decode(self._journal.keyring.open(stored.key, stored.value or b"")[0])
-                        )
-                        self.keys.add((stored.value or b"")[1:5].hex())
+                    self._read(stored)
             if end and not self.generations:
                 raise Misconfigured("none of the signing keys is the one that this journal was begun with")
 
@@ -85,7 +79,7 @@ class Catalog:
         return sorted(set(range(1, self.last_number + 1)) - serving - self._dropped)
 
     def check_keys(self) -> None:
-        """Refuse to run without a key that the journal needs, and announce a new one before signing with it."""
+        """Refuse to run without a key that the journal needs, and announce a new one before its use."""
         keyring = self._journal.keyring
         if lacking := sorted(key for key in self.keys if not keyring.holds(key)):
             raise Misconfigured(f"the journal is signed with key {lacking[0]}; add it to signing_keys")
@@ -93,6 +87,20 @@ class Catalog:
             notice = msgspec.msgpack.encode(KeyAnnounced(id=keyring.current.hex()))
             self._journal.log.append([self._journal.sealed(CATALOG, notice, by=key) for key in self.keys])
             self.refresh()
+
+    def _read(self, stored: Stored) -> None:
+        """A notice that is signed but cannot be understood stops every refresh, not only the first."""
+        value, self._read_to = stored.value or b"", stored.offset + 1  # an unknown key makes `open` refresh
+        try:
+            self._apply(_DECODER.decode(self._journal.keyring.open(stored.key, value)[0]))
+            self.keys.add(value[1:5].hex())
+        except Damaged:
+            pass
+        except (Misconfigured, msgspec.DecodeError) as error:
+            self._read_to = stored.offset
+            if isinstance(error, Misconfigured):
+                raise
+            raise Misconfigured("the journal's catalog is from a newer hebbflow. Upgrade hebbflow.") from None
 
     def _announced(self) -> set[str]:
         self.refresh()

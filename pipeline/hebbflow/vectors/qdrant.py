@@ -31,7 +31,7 @@ class QdrantVectors:
         self._prepared = False
 
     def apply(self, partition: int, added: Sequence[Point], removed: Sequence[str], watermark: int) -> None:
-        # A partition's watermark is a point with its number and no vector, so a snapshot holds both or neither.
+        # The watermark is a point too, with no vector, so a snapshot holds both or neither.
         mark = models.PointStruct(id=partition, vector={}, payload={"watermark": watermark})
         points = [*(_struct(point, partition) for point in added), mark]
         with self._server(writing=True) as client:
@@ -92,7 +92,7 @@ class QdrantVectors:
 
     @contextmanager
     def _server(self, *, writing: bool = False) -> Iterator[QdrantClient]:
-        """Only a projector makes the collection. To a reader its absence is an outage, not an empty answer."""
+        """Only a projector makes the collection. To a reader, its absence is an outage."""
         try:
             if writing and not self._prepared:
                 self._prepare()
