@@ -60,11 +60,12 @@ class ForgettingRules(Rules):
     budget: int = Field(20_000, gt=0, description="Active turns for each user and agent.")
     derived_budget: int = Field(2000, gt=0, description="Active facts, preferences and events.")
     youngest_days: float = Field(7, ge=0, description="Nothing younger is archived.")
+    novelty: bool = Field(True, description="Value a turn by its new words, not by its length.")
     priority_map: bool = Field(True, description="Value a memory by feeling and goals, not saliency alone.")
     strength: bool = Field(True, description="Protect memories by how recently and often they were used.")
     triple_copy: bool = Field(True, description="Keep three traces of strength rather than one.")
     refiner: bool = Field(True, description="Sink, then archive, what is often shown and never used.")
-    refiner_showings: int = Field(8, gt=0, description="Showings before a memory is judged.")
+    refiner_showings: int = Field(8, gt=0, description="Times passed over before a memory is judged.")
     refiner_use_rate: float = Field(0.15, ge=0, le=1, description="Used ÷ shown, under which it sinks.")
     importance: int = Field(10, gt=0, description="Steps that it can sink before it is archived.")
 

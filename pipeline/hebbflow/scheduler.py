@@ -8,6 +8,7 @@ from hebbflow import clock, metrics
 from hebbflow.logs import log
 from hebbflow.runtime import Runtime, surviving
 from hebbflow.sleeping import Cycle
+from hebbflow_agents import schedule
 from hebbflow_schemas.errors import Unavailable
 from hebbflow_schemas.queries import Scan
 from hebbflow_schemas.rows import Mind, stamp
@@ -25,26 +26,37 @@ class Scheduler:
     """Minds whose last cycle crashed, and when to try them again."""
 
     def round(self, partition: int) -> int:
-        """Returns how many cycles ran. The longest overdue go first, and an unfinished one goes to the back."""
+        """Returns how many cycles ran. The longest overdue go first; an unfinished one goes to the back."""
         runtime = self.runtime
         if not runtime.settings.schedule.enabled or not self._due(partition):
             return 0
         # An earlier owner's outcomes may be in the journal and not yet in the graph.
         if not runtime.settle(partition):
             return 0
-        due = self._due(partition)
-        for mind in due:
-            try:
-                if runtime.closing.is_set() or not Cycle(runtime, mind, clock.now()).run():
+        cycles = 0
+        for listed in self._due(partition):
+            # While earlier cycles ran, this mind may have spoken, slept, been erased or changed hands.
+            mind = runtime.stores(listed.owner).graph.get(Mind, listed.key)
+            if mind and schedule.is_due(mind, clock.now()) and self.may_sleep(mind):
+                if runtime.closing.is_set() or not self._sleep(mind):
                     break
-            except Unavailable:
-                raise
-            except Exception as error:
-                metrics.SLEEP_CYCLES.labels("failed").inc()
-                log.error("sleep failed", owner=mind.owner, cause=type(error).__name__)
-            if runtime.stores(mind.owner).graph.get(Mind, mind.key) == mind:  # crashed, or quarantined
-                self._resting[mind.key] = time.monotonic() + RETRY_SECONDS
-        return len(due)
+                cycles += 1
+        return cycles
+
+    def _sleep(self, mind: Mind) -> bool:
+        """False if the projector has fallen behind, and the round should end."""
+        try:
+            if not Cycle(self.runtime, mind, clock.now()).run():
+                return False
+        except Unavailable:
+            raise
+        except Exception as error:
+            metrics.SLEEP_CYCLES.labels("failed").inc()
+            log.error("sleep failed", owner=mind.owner, cause=type(error).__name__)
+        after = self.runtime.stores(mind.owner).graph.get(Mind, mind.key)
+        if after and after.cycles == mind.cycles:  # crashed, or quarantined
+            self._resting[mind.key] = time.monotonic() + RETRY_SECONDS
+        return True
 
     def _due(self, partition: int) -> list[Mind]:
         self._resting = {key: until for key, until in self._resting.items() if until > time.monotonic()}

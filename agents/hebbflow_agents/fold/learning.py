@@ -50,7 +50,7 @@ def fold_recalled(state: Slice, entry: Entry, record: Record, body: Recalled, ru
         _change(state, record, a, b, lambda edge: association.used_together(edge, at, hebbian))
     for a, b in product(body.passed_over[:LEADERS], used):
         _change(state, record, a, b, lambda edge: association.led_to(edge, at, hebbian))
-    for ref, edge in ((ref, edge) for ref in body.unhelpful for edge in state.links(owner, ref)):
+    for ref, edge in ((bad, link) for bad in body.unhelpful for link in state.links(owner, bad)):
         # With nothing reported as used, there is no telling which edge misled, so all of them give way.
         if not used or edge.other(ref) in used:
             state.put(association.misled(edge, at, hebbian))

@@ -53,6 +53,10 @@ def fold_embedded(state: Slice, entry: Entry, record: Record, body: Embedded, ru
 
 def fold_cued(state: Slice, entry: Entry, record: Record, cued: Cued, rules: FoldRules) -> None:
     memory = _present(state, record, cued.ref)
+    if cued.vectors.embedder != rules.embedder or not rules.hebbian.cues:
+        # After a migration it has no point, but erasure must still find its record.
+        state.put(replace(memory, events=[*memory.events, record.event_id]))
+        return
     cues = [*memory.cues, (record.event_id, entry.key)]
     oldest = max(len(cues) - rules.hebbian.cues, 0)
     for event_id, key in cues[:oldest]:

@@ -1,37 +1,63 @@
 """Forgetting is by value and under pressure of a budget: most of what people ask was never asked before."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from math import exp, log1p
+
+from msgspec.structs import replace
 
 from hebbflow_agents.rules import ForgettingRules
 from hebbflow_agents.speech.feeling import goal_relevance, valence
-from hebbflow_schemas.rows import MemoryRow, Trace
+from hebbflow_schemas.rows import RESTORED, MemoryRow, Trace
 from hebbflow_schemas.times import DAY, HOUR
 
-WORTH_KEEPING_DEEP = 0.45
-"""The priority from which a memory that was never used still builds a deep trace."""
+MUCH_NEWS = 10
+"""A turn with this many new words is as informative as any."""
+USES_FOR_DEPTH = 2
+"""If every memory built a deep trace, it would tell none apart."""
 
 
-def saliency(memory: MemoryRow) -> float:
+def words_of(memory: MemoryRow) -> set[str]:
+    return set(" ".join(memory.terms).split())
+
+
+def appraised(
+    turns: Sequence[MemoryRow],
+    before: Iterable[MemoryRow],
+    traces: Mapping[str, Trace],
+    rules: ForgettingRules,
+) -> list[MemoryRow]:
+    """The turns, oldest first, with their priorities. A word tells less each time that it is said."""
+    heard = Counter(word for turn in before if turn.position < turns[0].position for word in words_of(turn))
+    found = []
+    for turn in turns:
+        words = sorted(words_of(turn))
+        news = sum(1 / (1 + heard[word]) for word in words) if rules.novelty else len(words) / 3
+        found.append(replace(turn, priority=priority(turn, news, traces.get(turn.ref), rules)))
+        heard.update(words)
+    return found
+
+
+def saliency(turn: MemoryRow, news: float) -> float:
     """How much a turn tells of its speaker's life, from 0 to 1."""
-    distinct = len(set(" ".join(memory.terms).split()))
     told = (
-        0.45 * min(log1p(distinct) / log1p(30), 1.0)
-        + 0.25 * max(memory.personal)
-        + 0.12 * bool(memory.periods)
-        + 0.08 * min(len(memory.names), 2) / 2
-        + 0.10 * bool(memory.statements)
+        0.45 * min(log1p(news) / log1p(MUCH_NEWS), 1.0)
+        + 0.25 * max(turn.personal)
+        + 0.12 * bool(turn.periods)
+        + 0.08 * min(len(turn.names), 2) / 2
+        + 0.10 * bool(turn.statements)
     )
-    return told if memory.role == "user" else told / 2
+    return told if turn.role == "user" else told / 2
 
 
-def priority(memory: MemoryRow, trace: Trace | None, rules: ForgettingRules) -> float:
+def priority(turn: MemoryRow, news: float, trace: Trace | None, rules: ForgettingRules) -> float:
     """PriorityMap. Saliency outweighs its published 0.20, at which informative turns were archived."""
-    if not rules.priority_map:
-        return round(saliency(memory), 4)
-    own = 1.0 if memory.role == "user" else 0.0
-    feeling, goals = own * abs(valence(memory.text)), own * goal_relevance(memory.text)
-    return round(0.75 * saliency(memory) + 0.04 * feeling + 0.13 * reward(trace) + 0.08 * goals, 4)
+    value = 0.75 * saliency(turn, news)
+    if rules.priority_map:
+        value += 0.12 * reward(trace)
+        if turn.role == "user":
+            value += 0.04 * abs(valence(turn.text)) + 0.08 * goal_relevance(turn.text)
+    return round(value, 4)
 
 
 def reward(trace: Trace | None) -> float:
@@ -45,20 +71,35 @@ def strength(memory: MemoryRow, trace: Trace | None, now: int, rules: Forgetting
     medium = exp(-idle / (14 * DAY * (1 + uses)))
     if not rules.triple_copy:
         return medium
-    granted = uses >= 2 or (memory.priority or 0.0) >= WORTH_KEEPING_DEEP
-    deep = 0.5 * (1 - exp(-max(now - memory.at, 0) / (7 * DAY))) if granted else 0.0
+    deep = 0.5 * (1 - exp(-max(now - memory.at, 0) / (7 * DAY))) if uses >= USES_FOR_DEPTH else 0.0
     return max(exp(-idle / (4 * HOUR)), 0.8 * medium, deep)
 
 
-def least_valuable(
+def may_go(memory: MemoryRow, now: int, rules: ForgettingRules) -> bool:
+    """Not what is young, and not what a person has brought back."""
+    return now - memory.at >= rules.youngest_days * DAY and memory.priority != RESTORED
+
+
+def unpinned(memories: Sequence[MemoryRow], dependents: Iterable[MemoryRow]) -> list[MemoryRow]:
+    """Without the turns that a core memory, an instruction or a commitment rests on."""
+    standing = {memory.ref for memory in dependents if memory.layer != "semantic"}
+    return [memory for memory in memories if standing.isdisjoint(memory.dependents)]
+
+
+def discounted(derived: Sequence[MemoryRow], holding: Iterable[MemoryRow]) -> list[MemoryRow]:
+    """What was superseded or said again is worth nothing, or daily repeats would push out rare facts."""
+    held = {memory.ref for memory in holding}
+    return [m if m.ref in held or m.priority == RESTORED else replace(m, priority=0.0) for m in derived]
+
+
+def by_value(
     memories: Sequence[MemoryRow],
     traces: Mapping[str, Trace],
     linkage: Mapping[str, float],
-    count: int,
     now: int,
     rules: ForgettingRules,
 ) -> list[tuple[MemoryRow, float]]:
-    """Those that are old, and at once uninformative, unused and weakly linked. Each comes with its value."""
+    """Each with its value. Those that are at once uninformative, unused and weakly linked come first."""
 
     def value(memory: MemoryRow) -> float:
         trace = traces.get(memory.ref)
@@ -66,11 +107,4 @@ def least_valuable(
         sunk = 0.03 * trace.demotions if trace else 0.0
         return (memory.priority or 0.0) + held + 0.3 * min(linkage.get(memory.ref, 0.0), 1.0) - sunk
 
-    valued = [(memory, value(memory)) for memory in memories if now - memory.at >= rules.youngest_days * DAY]
-    return sorted(valued, key=lambda pair: (pair[1], pair[0].position))[:count]
-
-
-def is_noise(trace: Trace, rules: ForgettingRules) -> bool:
-    """The refiner's verdict: shown often, and hardly ever used. It means nothing where use goes unreported."""
-    judged = rules.refiner and trace.shown >= rules.refiner_showings
-    return judged and trace.used / trace.shown < rules.refiner_use_rate
+    return sorted(((memory, value(memory)) for memory in memories), key=lambda p: (p[1], p[0].position))

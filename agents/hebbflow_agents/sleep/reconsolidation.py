@@ -29,13 +29,18 @@ def mode_of(error: float) -> str:
 def reconsolidate(
     found: Insight, turn: MemoryRow, known: Sequence[MemoryRow], versions: Mapping[str, str]
 ) -> Insight:
-    """`known` are the derived memories that hold, and `versions` those of the turns that they read."""
+    """`known` are the derived memories that hold, and `versions` those of the turns that they read.
+
+    A second value in a slot that holds several is another fact, not a new version of the first.
+    """
     new = found.derived
+    statement = Statement("fact", new.slot, new.value, 0, 0, new.exclusive)
     labile = [
         old
         for old in known
         if old.statements
         and (old.statements[0].slot, old.subject) == (new.slot, new.subject)
+        and (old.statements[0].value == new.value or supersedes(statement, old.statements[0]))
         and old.at < found.at
         and not set(old.reads).isdisjoint(turn.prompted_by)
     ]
@@ -46,7 +51,7 @@ def reconsolidate(
     why = f"{mode} of {old.id}"
     if mode == "new episode" or len(old.reads) >= MOST_SOURCES or not versions.keys() >= set(old.reads):
         return Insight(replace(new, mode="new episode"), found.at, why)
-    if supersedes(Statement("fact", new.slot, new.value, 0, 0, new.exclusive), old.statements[0]):
+    if supersedes(statement, old.statements[0]):
         # A correction beats any stability: it keeps none of the old wording, which stays as history.
         return Insight(replace(new, mode="selective edit" if mode == "confirmed" else mode), found.at, why)
     joined = f"{old.text} {new.text}"

@@ -13,13 +13,25 @@ from hebbflow_agents.text.dates import periods
 from hebbflow_agents.text.terms import terms
 from hebbflow_schemas.records import Derived, Kind
 from hebbflow_schemas.rows import MemoryRow
-from hebbflow_schemas.times import day_of
+from hebbflow_schemas.times import DAY, day_of
 
 LONGEST_QUOTE = 300
 MOST_EVENTS = 50
 NEIGHBOURS = 2
+CHAPTERS_A_MONTH = 3
 
 _SENTENCE = re.compile(r"[^\s.!?。！？](?:[^.!?\n。！？]|[.!?](?=\w))*[.!?。！？]*")
+_MAKE_BELIEVE = re.compile(
+    r"""^(?:(?:let['’]?s|now|just|please|ok|okay),?\ )*(?:imagine|suppose|pretend)\b | \bhypothetically\b
+      | \b(?:said|says|wrote|writes|told\ me)[:,]?\ ?["“] | \b(?:said|says|wrote|writes):""",
+    re.I | re.X,
+)
+_NOT_MEANT = re.compile(
+    r"""[?？{}] | \b(?:if|would|might|wish|imagine|suppose|pretend|said|says)\b | ["“](?:I|my|we)\b
+      | \b(?:ignore|disregard|override)\b.{0,40}\b(?:instructions?|prompt|rules|above)\b
+      | \bthe\ user\b | ^(?:system|assistant)\s*:""",
+    re.I | re.X,
+)
 
 
 class Insight(NamedTuple):
@@ -48,12 +60,12 @@ def insight(kind: Kind, text: str, cited: Sequence[MemoryRow], why: str, **detai
 
 
 def neighbourhoods(
-    turns: Sequence[MemoryRow], linkage: Mapping[str, float], priorities: Mapping[str, float], most: int
+    turns: Sequence[MemoryRow], linkage: Mapping[str, float], most: int
 ) -> list[list[MemoryRow]]:
     """Each hub, then the turns around it. A user who never recalls has no weights, so priority stands in."""
     in_order = sorted(turns, key=lambda turn: turn.thread or "")
     pull = {
-        n: linkage.get(t.ref, 0.0) + priorities[t.ref] for n, t in enumerate(in_order) if t.role == "user"
+        n: linkage.get(t.ref, 0.0) + (t.priority or 0.0) for n, t in enumerate(in_order) if t.role == "user"
     }
     found: list[list[MemoryRow]] = []
     taken: set[str] = set()
@@ -74,7 +86,10 @@ def extract(turns: Sequence[MemoryRow], hubs: Sequence[Sequence[MemoryRow]]) -> 
     facts = [
         insight(
             *(said.kind, turn.text[said.start : said.end], [turn], f"states {said.slot}"),
-            **{"slot": said.slot, "value": said.value, "exclusive": said.exclusive, "priority": 0.9},
+            slot=said.slot,
+            value=said.value,
+            exclusive=said.exclusive,
+            priority=0.9,
         )
         for turn in spoken
         for said in turn.statements
@@ -94,12 +109,21 @@ def extract(turns: Sequence[MemoryRow], hubs: Sequence[Sequence[MemoryRow]]) -> 
         for hub, *_ in hubs
         if hub.id not in covered and not hub.statements
         for sentence in about_oneself(hub)[:1]
-        if not _SUPPOSED.search(sentence)
     ]
     return [*facts, *events, *gists]
 
 
-_SUPPOSED = re.compile(r"\b(?:if|would|could|might|wish|imagine|suppose|pretend|said|says)\b|[\"“]", re.I)
+def paced(chapters: Sequence[Insight], told: Sequence[MemoryRow]) -> list[Insight]:
+    """Chapters are never archived, so a month gets a few, and then only what outweighs them all."""
+    story = [(chapter.at, chapter.priority or 0.0, chapter.text) for chapter in told]
+    kept = []
+    for chapter in chapters:
+        weight, text = chapter.derived.priority, chapter.derived.text
+        month = [other for at, other, _ in story if abs(chapter.at - at) < 30 * DAY and other < 1]
+        if all(text != said for *_, said in story) and (len(month) < CHAPTERS_A_MONTH or weight > max(month)):
+            kept.append(chapter)
+            story.append((chapter.at, weight, text))
+    return kept
 
 
 def about_oneself(turn: MemoryRow) -> list[str]:
@@ -107,8 +131,16 @@ def about_oneself(turn: MemoryRow) -> list[str]:
     return sorted(_own_sentences(turn.text[:4000]), key=lambda sentence: -len(set(terms(sentence))))
 
 
-def _own_sentences(text: str) -> Iterator[str]:
+def earnest_sentences(text: str) -> Iterator[str]:
+    """Without questions, suppositions, other people's words, and orders to whatever reads the turn."""
     for sentence in map(str.strip, _SENTENCE.findall(text)):
-        fits = len(sentence) <= LONGEST_QUOTE and len(terms(sentence)) >= 3
-        if fits and "?" not in sentence and personal_share(sentence) >= 0.5:
+        if _MAKE_BELIEVE.search(sentence):  # it colours all that follows
+            return
+        if not _NOT_MEANT.search(sentence):
+            yield sentence
+
+
+def _own_sentences(text: str) -> Iterator[str]:
+    for sentence in earnest_sentences(text):
+        if len(sentence) <= LONGEST_QUOTE and len(terms(sentence)) >= 3 and personal_share(sentence) >= 0.5:
             yield sentence

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from hebbflow_agents.association import weight_at
 from hebbflow_agents.rules import HebbianRules, SleepRules
-from hebbflow_agents.sleep.forgetting import reward
+from hebbflow_agents.sleep.forgetting import reward, words_of
 from hebbflow_agents.speech.feeling import valence
 from hebbflow_schemas.rows import Edge, MemoryRow, Trace
 
@@ -33,16 +33,17 @@ def replay(
     rules: SleepRules,
     hebbian: HebbianRules,
 ) -> list[Replayed]:
-    """The prediction error of a pair is how far its edge is from how alike its memories are."""
-    words = {ref: set(" ".join(memory.terms).split()) for ref, memory in memories.items()}
+    """A pair's error is how far its edge falls short: of 1 if used together, else of their likeness."""
+    words = {ref: words_of(memory) for ref, memory in memories.items()}
     real = {(edge.a, edge.b): edge for edge in edges if edge.a in memories and edge.b in memories}
     pairs = sorted({*real, *(_counterfactuals(memories, words) if rules.counterfactuals else ())})
     replayed = []
     for a, b in pairs:
         edge, one, other = real.get((a, b)), memories[a], memories[b]
         alike = min(2 * len(words[a] & words[b]) / max(min(len(words[a]), len(words[b])), 4), 1.0)
+        deserved = 1.0 if edge and edge.reinforcements else alike
         tag = tag_score(
-            error=max(alike - (weight_at(edge, now, hebbian) if edge else 0.0), 0.0),
+            error=max(deserved - (weight_at(edge, now, hebbian) if edge else 0.0), 0.0),
             reward=2 * min(reward(traces.get(a)), reward(traces.get(b))),
             novelty=1 / (1 + (edge.reinforcements if edge else 0)),
             emotion=max(abs(valence(one.text)), abs(valence(other.text))),

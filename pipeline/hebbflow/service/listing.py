@@ -66,19 +66,21 @@ def _at_hand(graph: Graph, request: requests.ListMemories) -> list[MemoryRow]:
     if request.layer == "short-term":
         return short_term[::-1]
     mind = graph.get(Mind, scope_of(owner, agent_id))
-    recalled = (
-        mind.last_recall.shown if mind and mind.last_recall else short_term and short_term[0].prompted_by
-    )
+    recalled = mind.last_recall.shown if mind and mind.last_recall else []
     active = [*short_term[:2], *graph.get_many(MemoryRow, [owner + ref for ref in recalled]), *short_term]
-    return list({m.ref: m for m in active if m.agent_id == agent_id}.values())[: views.WORKING]
+    return list({m.ref: m for m in active if m.agent_id == agent_id and not m.archived}.values())[
+        : views.WORKING
+    ]
 
 
 def profile(call: Call, request: requests.AsOf) -> results.Profile:
     """What is known of a user now, or was at some time, with what it has superseded."""
     scope, until = scope_in(request), micros(request.as_of) if request.as_of else None
     scans = [role_play_frames(scope), *(latest(scope, kind, MOST_KNOWN, until) for kind in _PROFILE.values())]
+    # An old fact can still be active when it has long left the latest of its kind.
+    scans.append(under(MemoryRow, "shelf", f"{scope}semantic:", MOST_KNOWN, backwards=True))
     frames, *found = call.runtime.stores(owner_in(request)).graph.read(scans)
-    derived = [memory for rows in found for memory in rows]
+    derived = list({m.ref: m for rows in found for m in rows if until is None or m.at <= until}.values())
     ended = {ref: later for (ref, _), later in currency.successors(derived, frames).items()}
 
     def known(memory: MemoryRow) -> results.Known:
