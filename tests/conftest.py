@@ -4,7 +4,7 @@ import pytest
 
 from hebbflow import Memory
 
-pytest_plugins = ["tests.servers"]
+pytest_plugins = ["tests.servers", "tests.serving"]
 
 
 @pytest.fixture(autouse=True)

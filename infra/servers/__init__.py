@@ -1,5 +1,6 @@
 """Real Kafka and Neo4j servers on loopback, run from Maven Central's jars where there is no Docker."""
 
+from infra.servers.hebbflow import Api, Worker
 from infra.servers.jars import class_path
 from infra.servers.java import missing
 from infra.servers.kafka import Kafka
@@ -10,11 +11,13 @@ from infra.servers.server import Server, ServerError
 
 __all__ = [
     "HOST",
+    "Api",
     "Kafka",
     "Neo4j",
     "SecureKafka",
     "Server",
     "ServerError",
+    "Worker",
     "class_path",
     "free_port",
     "missing",

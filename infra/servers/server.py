@@ -5,6 +5,7 @@ import signal
 import subprocess
 import time
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from pathlib import Path
 from typing import ClassVar, Self
 
@@ -46,6 +47,9 @@ class Server(ABC):
     def working_directory(self) -> Path:
         return self.folder
 
+    def environment(self) -> Mapping[str, str]:
+        return os.environ
+
     @property
     def pid(self) -> int | None:
         """The process's id, or None when it is not running."""
@@ -69,6 +73,7 @@ class Server(ABC):
             self._process = subprocess.Popen(
                 command,
                 cwd=self.working_directory(),
+                env=self.environment(),
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=subprocess.STDOUT,

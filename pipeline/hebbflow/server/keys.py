@@ -44,7 +44,7 @@ class KeyFile:
         self, name: str, tenant: str | None, rights: set[str], user_id: str | None, per_second: float
     ) -> str:
         """Returns the key, which cannot be had again."""
-        secret, existing = "hf_" + secrets.token_urlsafe(32), self.all()
+        secret, existing = "hbf_" + secrets.token_urlsafe(32), self.all()
         if any(key.name == name for key in existing):
             raise InvalidInput(f"there is already a key named {name!r}")
         if "operate" in rights and tenant is not None:
