@@ -1,7 +1,9 @@
 """An export file: a header line, one line for each record, and a trailer that shows it is whole."""
 
 import json
+import os
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 
@@ -12,7 +14,7 @@ NAME, VERSION = "hebbflow-export", 1
 
 def write_export(path: Path, records: Iterable[str]) -> int:
     """The file appears only once it is complete. Returns the number of records."""
-    draft, checksum, count = path.with_name(path.name + ".part"), sha256(), 0
+    draft, checksum, count = Path(f"{path}.part"), sha256(), 0
     try:
         draft.touch(mode=0o600)
         with draft.open("w", encoding="utf-8", newline="\n") as file:
@@ -21,11 +23,14 @@ def write_export(path: Path, records: Iterable[str]) -> int:
                 checksum.update(record.encode())
                 print(record, file=file)
             print(json.dumps({"records": count, "sha256": checksum.hexdigest()}), file=file)
+            file.flush()
+            os.fsync(file.fileno())  # it may be about to replace the only other backup
         draft.replace(path)
     except OSError as error:
         raise InvalidInput(f"cannot write {path}: {error.strerror}") from None
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):
+            draft.unlink()
     return count
 
 

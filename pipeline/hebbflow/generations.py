@@ -6,6 +6,7 @@ from functools import cache
 
 from hebbflow.embedders import Embedder, open_embedder
 from hebbflow.graph import Graph, GraphStore, space_of
+from hebbflow.in_flight import InFlight
 from hebbflow.journal import Journal
 from hebbflow.journal.catalog import Begun, Catalog
 from hebbflow.projector import Projector
@@ -13,6 +14,8 @@ from hebbflow.settings import Settings
 from hebbflow.vectors import VectorStore
 from hebbflow_agents.fold import FoldRules
 from hebbflow_agents.rules import HebbianRules
+from hebbflow_schemas.queries import under
+from hebbflow_schemas.rows import MemoryRow
 
 
 class Generations:
@@ -27,6 +30,7 @@ class Generations:
     ) -> None:
         """No edge crosses owners, so partition p can live on `graphs[p % len(graphs)]` alone."""
         self.graphs = graphs
+        self.in_flight = InFlight()
         self.embedder: Callable[[str], Embedder] = cache(lambda name: open_embedder(name, settings))
         self._settings, self._journal, self._catalog = settings, journal, catalog
         self._open_vectors, self._deployment = open_vectors, deployment
@@ -59,6 +63,11 @@ class Generations:
         if building and (mark := live.graph.watermark()).sealed:
             return building[0] if building[0].graph.watermark().offset >= mark.offset else live
         return live
+
+    def lingers(self, number: int) -> bool:
+        """Whether a generation still has memories, as one that was dropped has in a restored backup."""
+        graphs = (self._graph(number, partition) for partition in range(self._journal.log.partitions))
+        return any(graph.scan(under(MemoryRow, "key", "", 1)) for graph in graphs)
 
     def drop(self, number: int) -> None:
         with self._lock:

@@ -13,6 +13,7 @@ from hebbflow.vectors import VectorStore
 from hebbflow_agents.fold import FoldRules, NotLoaded, Slice, Verdict, fold, quarantine, touched_by
 from hebbflow_agents.fold.admission import ref_named_by
 from hebbflow_agents.indexing import point_ids, points_of, ref_in
+from hebbflow_schemas.errors import Misconfigured
 from hebbflow_schemas.names import OWNER_WIDTH
 from hebbflow_schemas.queries import Query
 from hebbflow_schemas.records import Entry, Erased, Said
@@ -21,6 +22,10 @@ from hebbflow_schemas.times import SECOND
 
 ERASURE_CHUNK = 5000
 """Writes in one transaction of a large erasure."""
+
+
+class AheadOfJournal(Misconfigured):
+    """The stores have folded offsets that the journal lacks. A new record there would never be folded."""
 
 
 @dataclass
@@ -33,7 +38,6 @@ class Projector:
     graph: Graph
     vectors: VectorStore
     batch: int
-    unreadable: int = 0
     _lock: threading.RLock = field(default_factory=threading.RLock)
 
     def advance(
@@ -49,6 +53,11 @@ class Projector:
             if watermark.sealed:
                 raise Fenced(self.graph.space)
             start = watermark.offset
+            if start > end and start > self.journal.log.end(self.partition):
+                raise AheadOfJournal(
+                    f"journal partition {self.partition} ends before offset {start}, which the graph has "
+                    "reached. Restore the whole journal, or accept the loss by wiping the graph and vectors."
+                )
             self._fill_vectors(start)
             if start >= end:
                 return start
@@ -77,7 +86,7 @@ class Projector:
             yield [point for point, _ in page if point not in listed]
 
     def reindex(self, start: int, end: int) -> None:
-        """Make the vectors agree with the graph, for the records in `[start, end)`, from the journal alone."""
+        """Make the vectors agree with the graph for the records in `[start, end)`, with no embedder."""
         with self._lock:
             for orphans in list(self.orphans(end)):
                 self.vectors.apply(self.partition, [], orphans, start)
@@ -110,7 +119,6 @@ class Projector:
         run: list[Entry] = []
         for entry in map(self.journal.opened, stored):
             if isinstance(entry, Unreadable):
-                self.unreadable += 1
                 metrics.RECORDS.labels("unreadable", "refused").inc()
                 log.error("unreadable journal record", partition=self.partition, offset=entry.offset)
             elif entry.record and isinstance(entry.record.body, Erased):
@@ -137,6 +145,7 @@ class Projector:
         try:
             erasing = any(entry.record and isinstance(entry.record.body, Erased) for entry in entries)
             while erasing and len(writes) > ERASURE_CHUNK:
+                self.vectors.flush()  # folded again after a crash, it no longer finds what a chunk removed
                 self.graph.commit(writes[:ERASURE_CHUNK], expected=start, offset=start)
                 writes = writes[ERASURE_CHUNK:]
             self.graph.commit(writes, expected=start, offset=end)

@@ -29,7 +29,8 @@ def purge(runtime: "Runtime", projector: Projector) -> int | None:
     due = projector.graph.scan(under(Disposal, "queue", "", MOST_PURGED))
     if not due:
         return None
-    _clear_other_generations(runtime, projector)
+    if any(disposal.outcome in ("forgotten", "erased") for disposal in due):
+        _clear_other_generations(runtime, projector)
     unlisted = defaultdict(list)
     for disposal in due:
         if not disposal.listed:
@@ -49,10 +50,15 @@ def purge(runtime: "Runtime", projector: Projector) -> int | None:
 
 
 def drop_retired(runtime: "Runtime") -> None:
-    with runtime.exclusively():
-        for number in runtime.catalog.retired():
-            runtime.generations.drop(number)
-            runtime.catalog.announce(Dropped(number=number))
+    """Remove the stores of generations that no longer serve, once the calls that may be reading them end."""
+    catalog, generations = runtime.catalog, runtime.generations
+    numbers = sorted({*catalog.retired(), *filter(generations.lingers, catalog.dropped)})
+    if numbers:
+        generations.in_flight.outlast(runtime.settings.wait_seconds)
+    for number in numbers:
+        with runtime.exclusively():
+            generations.drop(number)
+            catalog.announce(Dropped(number=number))
 
 
 def _clear_other_generations(runtime: "Runtime", projector: Projector) -> None:
@@ -60,13 +66,15 @@ def _clear_other_generations(runtime: "Runtime", projector: Projector) -> None:
     watermark = projector.graph.watermark().offset
     for generation in runtime.catalog.generations[1:]:
         other = runtime.generations.of(generation, projector.partition)
-        while 0 < other.graph.watermark().offset < watermark:
+        while not (mark := other.graph.watermark()).sealed and mark.offset < watermark:
+            if not mark.offset and not runtime.embedded:  # it holds nothing, and the stream must not wait
+                break
             with suppress(Fenced):
                 other.advance(watermark)
 
 
 def embed_missing(runtime: "Runtime", projector: Projector) -> int | None:
-    """Journal vectors for some memories that only have another embedder's. Returns the offset after the last."""
+    """Journal vectors for some memories that have only another embedder's. Returns the next offset."""
     memories = projector.graph.scan(under(MemoryRow, "unembedded", "", runtime.settings.batch))
     appended = runtime.journal.append(embedded_records(runtime, projector, memories))
     return appended[-1].offset + 1 if appended else None

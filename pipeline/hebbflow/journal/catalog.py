@@ -20,7 +20,7 @@ class Begun(Body, frozen=True, kw_only=True):
     hebbian: dict[str, Any]
     embedder: str
     dimensions: int
-    exclusions: list[Exclusion] = []
+    exclusions: list[Exclusion] = msgspec.field(default_factory=list)
     rederive: bool = False
 
 
@@ -57,7 +57,7 @@ class Catalog:
         self.generations: tuple[Begun, ...] = ()
         """The live one, then the one being built if there is one."""
         self.last_number = 0
-        self._dropped: set[int] = set()
+        self.dropped: frozenset[int] = frozenset()
         journal.keyring.announced = self._announced
 
     def refresh(self) -> None:
@@ -76,7 +76,7 @@ class Catalog:
     def retired(self) -> list[int]:
         """Generations that no longer serve, and whose stores may still hold data."""
         serving = {generation.number for generation in self.generations}
-        return sorted(set(range(1, self.last_number + 1)) - serving - self._dropped)
+        return sorted(set(range(1, self.last_number + 1)) - serving - self.dropped)
 
     def check_keys(self) -> None:
         """Refuse to run without a key that the journal needs, and announce a new one before its use."""
@@ -112,7 +112,7 @@ class Catalog:
         if isinstance(notice, KeyAnnounced):
             self.keys.add(notice.id)
         elif isinstance(notice, Dropped):
-            self._dropped.add(notice.number)
+            self.dropped |= {notice.number}
         elif isinstance(notice, Begun):
             if notice.number == self.last_number + 1 and len(numbers) < 2:
                 self.generations += (notice,)

@@ -6,6 +6,7 @@ from typing import Any, cast
 
 from hebbflow import clock, metrics
 from hebbflow.service import (
+    analytics,
     chatting,
     curating,
     dead_letters,
@@ -50,6 +51,7 @@ HANDLERS: dict[Operation[Any, Any], Callable[[Call, Any], Any]] = {
     op.APPROVE: gating.approve,
     op.ASSEMBLE: chatting.assemble,
     op.CHAT: chatting.chat,
+    op.ANALYTICS: analytics.analytics,
     op.EXPORT: moving.export,
     op.IMPORT: moving.import_records,
     op.REBUILD: rebuilding.rebuild,
@@ -63,7 +65,8 @@ HANDLERS: dict[Operation[Any, Any], Callable[[Call, Any], Any]] = {
 def perform(call: Call, operation: Operation[In, Out], request: In) -> Out:
     started, outcome, result = time.perf_counter(), "ok", None
     try:
-        result = HANDLERS[operation](call, request)
+        with call.runtime.generations.in_flight.call():
+            result = HANDLERS[operation](call, request)
     except Exception as error:
         outcome = type(error).__name__ if isinstance(error, HebbflowError) else "Crash"
         raise

@@ -1,6 +1,7 @@
 """Forgetting and erasing, with a receipt."""
 
 import time
+from collections.abc import Iterable
 from typing import Any
 
 from hebbflow import clock
@@ -8,12 +9,13 @@ from hebbflow.runtime import Runtime, ends_of
 from hebbflow.service.calls import Call
 from hebbflow.views import owner_in
 from hebbflow_agents.intake import record_of_command
-from hebbflow_schemas.errors import Unavailable
+from hebbflow_schemas.errors import HebbflowError, Unavailable
 from hebbflow_schemas.events import Command
 from hebbflow_schemas.queries import Scan
+from hebbflow_schemas.records import Record
 from hebbflow_schemas.requests import Erase, Forget
 from hebbflow_schemas.results import Receipt
-from hebbflow_schemas.rows import Disposal, stamp
+from hebbflow_schemas.rows import Disposal, LedgerRow, stamp
 from hebbflow_schemas.times import moment_of
 
 
@@ -43,6 +45,7 @@ def _carry_out(call: Call, request: Forget | Erase, command: Command) -> Receipt
     scrubbed = False
     try:
         if request.wait and all(runtime.reach(partition, end) for partition, end in ends.items()):
+            _refuse_if_held(runtime, record, ends)
             folded = moment_of(clock.now())
             if all(_purged(runtime, partition, end) for partition, end in ends.items()):
                 scrubbed, purged = runtime.scrub(), moment_of(clock.now())
@@ -58,6 +61,15 @@ def _carry_out(call: Call, request: Forget | Erase, command: Command) -> Receipt
         journal=purged,
         bytes_gone=scrubbed,
     )
+
+
+def _refuse_if_held(runtime: Runtime, record: Record, partitions: Iterable[int]) -> None:
+    """An erasure that crashed the fold has removed nothing, and must not get a receipt."""
+    for partition in partitions:
+        if not runtime.generations.reading(partition).graph.get(LedgerRow, record.owner + record.event_id):
+            raise HebbflowError(
+                "the erasure is durable but could not be applied; run `hebbflow verify --repair`"
+            )
 
 
 def _purged(runtime: Runtime, partition: int, end: int) -> bool:

@@ -1,18 +1,18 @@
 """Export and import. An export is the journal's records that still count, as JSON, without their keys."""
 
-import re
-
 import msgspec
+from msgspec.structs import replace
 
+from hebbflow import clock
+from hebbflow.journal.vetting import vetted
 from hebbflow.service.calls import Call
 from hebbflow_schemas import requests, results
 from hebbflow_schemas.errors import Forbidden, InvalidInput
-from hebbflow_schemas.names import OWNER_WIDTH, owner_of, tenant_prefix
-from hebbflow_schemas.records import Entry, Record
-from hebbflow_schemas.rows import LedgerRow
+from hebbflow_schemas.names import fingerprint, owner_of, tenant_prefix
+from hebbflow_schemas.records import Entry, Forgot, Purged, Record
+from hebbflow_schemas.rows import LedgerRow, Marker
 
 PAGE_BYTES = 2 * 2**20
-_OWNER = re.compile(f"[0-9a-f]{{{OWNER_WIDTH}}}")
 
 
 def export(call: Call, request: requests.Export) -> results.ExportPage:
@@ -42,8 +42,7 @@ def export(call: Call, request: requests.Export) -> results.ExportPage:
             (entry.key, record)
             for entry in opened
             if (record := entry.record) and record.owner.startswith(prefix)
-            if journal.partition_of(record.owner)
-            == partition  # not the copies of an erasure in other partitions
+            if journal.partition_of(record.owner) == partition  # not an erasure's copy elsewhere
         ]
         ledger = [r.owner + name for key, r in mine for name in (r.event_id, "held" + key)]
         counted = {row.journal_key for row in graph.get_many(LedgerRow, ledger)}
@@ -57,26 +56,14 @@ def export(call: Call, request: requests.Export) -> results.ExportPage:
 
 def import_records(call: Call, request: requests.Import) -> results.ImportReport:
     """Sign an export's records and append them. Importing them again changes nothing."""
-    arrival = call.arrival(reimport=request.reimport)
-    records = []
-    for line in request.records:
-        try:
-            record = msgspec.json.decode(line, type=Record)
-        except (ValueError, RecursionError) as error:
-            raise InvalidInput(f"not a record of an export: {error}") from None
-        if (
-            not _OWNER.fullmatch(record.owner)
-            or not record.event_id.isalnum()
-            or not record.event_id.isascii()
-        ):
-            raise InvalidInput("not a record of an export: its owner or event id is malformed")
-        if not request.all_tenants and not _within(record, tenant_prefix(request.tenant)):
-            raise Forbidden(
-                "the export holds another tenant's records; import it with that tenant, or all tenants"
-            )
-        records.append(
-            msgspec.structs.replace(record, reimported_at=arrival.received_at) if request.reimport else record
+    dimensions = {each.embedder: each.dimensions for each in call.runtime.catalog.generations}
+    records = [vetted(line, dimensions) for line in request.records]
+    if not request.all_tenants and not all(_within(r, tenant_prefix(request.tenant)) for r in records):
+        raise Forbidden(
+            "the export holds another tenant's records; import it with that tenant, or all tenants"
         )
+    if request.reimport:
+        records = [_reimported(call, record) for record in records]
     verdicts = call.runtime.submit(records)
     outcomes = (
         [verdict.outcome for verdict in verdicts] if verdicts is not None else ["applied"] * len(records)
@@ -93,3 +80,17 @@ def _within(record: Record, tenant: str) -> bool:
     return all(
         name.startswith(tenant) for name in (record.owner, getattr(record.body, "author", None) or tenant)
     )
+
+
+def _reimported(call: Call, record: Record) -> Record:
+    """An erasure keeps the records that unlearn. They must count again, once, after what they undo."""
+    if isinstance(record.body, Forgot | Purged):
+        erased = call.runtime.stores(record.owner).graph.get(Marker, record.owner + "user")
+        if erased and erased.at >= record.received_at:
+            body = (
+                replace(record.body, keys=[], event_ids=[])
+                if isinstance(record.body, Purged)
+                else record.body
+            )
+            record = replace(record, event_id=fingerprint(record.event_id, erased.at), body=body)
+    return replace(record, reimported_at=clock.now())

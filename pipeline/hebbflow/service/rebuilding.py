@@ -37,14 +37,15 @@ def rebuild(call: Call, request: requests.Rebuild) -> RebuildReport:
     if not runtime.rebuilding.acquire(blocking=False):
         raise Misconfigured("a rebuild is already running")
     try:
-        live, building = runtime.catalog.generations[0], _begin(runtime, request)
+        live = runtime.catalog.generations[0]
+        _refuse_to_lose(runtime, live)
+        building = _begin(runtime, request)
         partitions = range(runtime.journal.log.partitions)
         runtime.rebuilt_to.clear()
         total = sum(runtime.journal.log.end(partition) for partition in partitions)
         runtime.rebuild_progress = RebuildReport(generation=building.number, total=total, left_out=left_out)
         for partition in partitions:
             _build(runtime, runtime.generations.of(building, partition))
-        _refuse_to_lose(runtime, live, building)
         _pause(runtime)
         for partition in partitions:
             old, new = (runtime.generations.of(generation, partition) for generation in (live, building))
@@ -57,6 +58,9 @@ def rebuild(call: Call, request: requests.Rebuild) -> RebuildReport:
         upkeep.drop_retired(runtime)
         if building.rederive:
             _sleep_afresh(runtime)
+        if runtime.embedded:
+            runtime.fold(0)  # which purges what was left out
+            runtime.scrub()
         folded = runtime.rebuild_progress.records
         runtime.rebuild_progress = RebuildReport(
             generation=building.number, records=folded, total=folded, left_out=left_out, done=True
@@ -107,7 +111,7 @@ def _begin(runtime: Runtime, request: requests.Rebuild) -> Begun:
     )
     if unfinished:
         plain = not (request.embedder or request.hebbian or exclusions)
-        if plain or _purpose(unfinished[0]) == _purpose(wanted):
+        if plain or _purpose(unfinished[0], request) == _purpose(wanted, request):
             return unfinished[0]
         if any(runtime.generations.of(live, p).graph.watermark().sealed for p in range(live.partitions)):
             raise Misconfigured(
@@ -119,16 +123,20 @@ def _begin(runtime: Runtime, request: requests.Rebuild) -> Begun:
     return catalog.generations[-1]
 
 
-def _purpose(generation: Begun) -> object:
-    return generation.embedder, generation.hebbian, [(bad.source, bad.since) for bad in generation.exclusions]
+def _purpose(generation: Begun, request: requests.Rebuild) -> object:
+    """A span with no end lasts until now, which is later each time that the same command is run."""
+    spans = [(bad.source, bad.since, request.until and bad.until) for bad in generation.exclusions]
+    return generation.embedder, generation.hebbian, spans
 
 
 def _build(runtime: Runtime, projector: Projector) -> None:
-    """Catch up with the journal. A worker may be folding the same partition; the watermark keeps that safe."""
+    """Catch up with the journal. A worker may fold the same partition; the watermark keeps that safe."""
     end: int | None = runtime.journal.log.end(projector.partition)
     while end is not None:
         if runtime.closing.is_set():
             raise Unavailable("the rebuild was stopped; run it again to resume")
+        if projector.graph.watermark().sealed:
+            raise Misconfigured("another rebuild has taken the place of this one")
         with suppress(Fenced):
             reached = projector.advance(end)
             runtime.rebuilt_to[projector.partition] = reached
@@ -137,16 +145,15 @@ def _build(runtime: Runtime, projector: Projector) -> None:
             end = end if reached < end else upkeep.embed_missing(runtime, projector)
 
 
-def _refuse_to_lose(runtime: Runtime, live: Begun, building: Begun) -> None:
-    """A forgery is skipped. But an altered record is a memory that the live stores have and the new ones lack."""
+def _refuse_to_lose(runtime: Runtime, live: Begun) -> None:
+    """A forgery is skipped. But of an altered or removed record, the live stores hold the only copy."""
     for partition in range(live.partitions):
-        if runtime.generations.of(building, partition).unreadable:
-            findings, _ = journal_findings(runtime.generations.of(live, partition))
-            if altered := [finding for finding in findings if finding.kind == "altered"]:
-                raise HebbflowError(
-                    f"the journal record at offset {altered[0].offset} of partition {partition} was altered, so a "
-                    "rebuild would lose it. Restore the journal, or forget that memory; `hebbflow verify` names it."
-                )
+        findings, _ = journal_findings(runtime.generations.of(live, partition))
+        if lost := next((finding for finding in findings if finding.kind != "forged"), None):
+            raise HebbflowError(
+                f"at offset {lost.offset} of journal partition {partition}, {lost.detail}. A rebuild would "
+                "lose it. Restore the journal, forget that memory, or accept the loss by wiping the graph."
+            )
 
 
 def _pause(runtime: Runtime) -> None:

@@ -1,16 +1,14 @@
-"""Verify: the journal against the ledger, the graph against a fresh fold, and the vectors against the graph."""
+"""Verify: the journal against the ledger, the graph against a fresh fold, the vectors against the graph."""
 
-import tempfile
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
 from itertools import islice
-from pathlib import Path
 
 from hebbflow.graph import Graph
 from hebbflow.graph.sqlite import SqliteGraph
 from hebbflow.journal import Unreadable
-from hebbflow.projector import Projector
+from hebbflow.projector import AheadOfJournal, Projector
 from hebbflow.service.calls import Call
 from hebbflow.service.listing import rows_of
 from hebbflow.vectors import Unindexed
@@ -19,10 +17,10 @@ from hebbflow_agents.fold.admission import QUARANTINE
 from hebbflow_agents.indexing import point_ids
 from hebbflow_schemas.names import OWNER_WIDTH
 from hebbflow_schemas.queries import Scan, under
-from hebbflow_schemas.records import Purged
+from hebbflow_schemas.records import Entry, Purged
 from hebbflow_schemas.requests import Rebuild, Verify
 from hebbflow_schemas.results import Finding, Verification
-from hebbflow_schemas.rows import LedgerRow, Marker, MemoryRow, Moment, Trace
+from hebbflow_schemas.rows import LedgerRow, Marker, MemoryRow, Moment, Row, Trace
 
 MOST_FINDINGS = 1000
 
@@ -47,7 +45,8 @@ def verify(call: Call, request: Verify) -> Verification:
 def _examine(call: Call) -> tuple[list[Finding], int]:
     runtime, findings, records = call.runtime, [], 0
     for partition in range(runtime.journal.log.partitions):
-        runtime.settle(partition)
+        with suppress(AheadOfJournal):  # the records that it lacks are named below
+            runtime.settle(partition)
         with runtime.exclusively():
             live = runtime.generations.reading(partition)
             damage, count = journal_findings(live)
@@ -70,7 +69,7 @@ def _repair(call: Call, findings: list[Finding]) -> None:
 
 def journal_findings(live: Projector) -> tuple[list[Finding], int]:
     """The ledger is read first, so a record that is purged meanwhile is excused by its purge record."""
-    journal, partition = live.journal, live.partition
+    partition = live.partition
     expected = {row.journal_key: row for page in live.graph.pages(LedgerRow, "key", "") for row in page}
     findings, count = [], 0
 
@@ -88,7 +87,7 @@ def journal_findings(live: Projector) -> tuple[list[Finding], int]:
         }
         findings.append(Finding.model_validate(fields))
 
-    for entry in journal.entries(partition, 0, journal.log.end(partition)):
+    for entry in _entries(live):
         count += 1
         if isinstance(entry, Unreadable):
             row = expected.pop(entry.key, None)
@@ -106,8 +105,15 @@ def journal_findings(live: Projector) -> tuple[list[Finding], int]:
     return findings, count
 
 
+def _entries(live: Projector) -> Iterator[Entry | Unreadable]:
+    """The journal, and then what was added while it was read: the purge records of what went meanwhile."""
+    end = live.journal.log.end(live.partition)
+    yield from live.journal.entries(live.partition, 0, end)
+    yield from live.journal.entries(live.partition, end, live.journal.log.end(live.partition))
+
+
 def _graph_findings(live: Projector) -> Iterator[Finding]:
-    with tempfile.TemporaryDirectory() as folder, closing(SqliteGraph(Path(folder, "graph.db"))) as store:
+    with closing(SqliteGraph(None)) as store:
         fresh = replace(live, graph=Graph(store, live.graph.space), vectors=Unindexed())
         fresh.catch_up(live.graph.watermark().offset)
         for owner in sorted({*_owners(live.graph), *_owners(fresh.graph)}):
@@ -125,7 +131,7 @@ def _agree(live: Projector, fresh: Projector, owner: str) -> bool:
     """Under live writes the two can differ by a batch, so a difference must outlast catching up."""
     for _ in range(5):
         before = fresh.graph.watermark().offset
-        if digest(rows_of(live.graph, owner)) == digest(rows_of(fresh.graph, owner)):
+        if _state(live.graph, owner) == _state(fresh.graph, owner):
             return True
         if (after := live.graph.watermark().offset) == before:
             break
@@ -133,8 +139,16 @@ def _agree(live: Projector, fresh: Projector, owner: str) -> bool:
     return False
 
 
+def _state(graph: Graph, owner: str) -> tuple[str, list[Row]]:
+    """What is remembered, and what keeps a duplicate from counting or an erased turn from coming back."""
+    guards = [
+        row for table in (LedgerRow, Marker) for page in graph.pages(table, "key", owner) for row in page
+    ]
+    return digest(rows_of(graph, owner)), guards
+
+
 def _owners(graph: Graph) -> Iterator[str]:
-    for table in (MemoryRow, Trace, Moment):
+    for table in (MemoryRow, Trace, Moment, LedgerRow, Marker):
         scan = under(table, "key", "", 1)
         while rows := graph.scan(scan):
             yield rows[0].owner

@@ -17,6 +17,8 @@ from hebbflow_schemas.queries import Match, Point, Search
 
 FLUSH_SECONDS = 30
 """After a crash, at most this much work is indexed again."""
+LEAST_FREE = 32 * 2**20
+"""Edge writes to sparse, mapped files, where a full disk is not an error but a fatal signal."""
 
 
 class EdgeVectors:
@@ -33,6 +35,8 @@ class EdgeVectors:
     def apply(self, partition: int, added: Sequence[Point], removed: Sequence[str], watermark: int) -> None:
         points = [edge.Point(point.id, _vectors(point), payload_of(point, partition)) for point in added]
         with self._engine(writing=True) as shard:
+            if shutil.disk_usage(self._folder).free < LEAST_FREE:
+                raise OSError("the disk is full")
             if removed:
                 shard.update(edge.UpdateOperation.delete_points(list(removed)))
             if points:
