@@ -46,6 +46,8 @@ class Runtime:
         self.settings, self.journal, self.catalog, self.generations = settings, journal, catalog, generations
         self.telemetry, self.embedded, self.resources = telemetry, embedded, resources
         self.provider = Provider(settings.model) if settings.model.url else None
+        if self.provider:
+            resources.callback(self.provider.close)
         self.recent = RecentRecalls()
         self.rebuilding, self.rebuild_progress = threading.Lock(), RebuildReport(generation=0)
         self.rebuilt_to: dict[int, int] = {}
