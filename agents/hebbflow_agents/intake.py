@@ -134,7 +134,8 @@ def record_of_command(command: Command, arrival: Arrival, evidence: Iterable[str
         body = Erased(reach="agent", name=scope_of("", agent_id))
     else:
         body = Erased(reach="user")
-    occasion = command.event_id if command.command == "impact" and command.event_id else arrival.place
+    named = command.command == "impact" and command.event_id
+    occasion = fingerprint(agent_id or DEFAULT, command.event_id) if named else arrival.place
     return arrival.record(owner, agent_id or DEFAULT, fingerprint(command.command, occasion), at, body)
 
 
