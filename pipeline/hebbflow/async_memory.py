@@ -75,6 +75,7 @@ class AsyncMemory:
     digest = _awaited(Memory.digest)
     rebuild = _awaited(Memory.rebuild)
     verify = _awaited(Memory.verify)
+    analytics = _awaited(Memory.analytics)
     export = _awaited(Memory.export)
     import_ = _awaited(Memory.import_)
     dead_letters = _iterated(Memory.dead_letters)

@@ -11,6 +11,7 @@ from hebbflow.batching import batches, encode
 from hebbflow.export_file import read_export, write_export
 from hebbflow_schemas import operations as op
 from hebbflow_schemas import results
+from hebbflow_schemas.analytics import AnalyticsReport
 from hebbflow_schemas.errors import InvalidInput, TooLarge
 from hebbflow_schemas.events import Turn
 from hebbflow_schemas.limits import Limits
@@ -397,6 +398,12 @@ class Memory:
             max_tokens=max_tokens,
             **timed,
         )
+
+    def analytics(
+        self, since: When = None, until: When = None, *, all_tenants: bool = False, **where: Unpack[Where]
+    ) -> AnalyticsReport:
+        """Calls, latency, hit and use rates, tokens and estimated cost, by operation, interface and day."""
+        return self._call(op.ANALYTICS, since=since, until=until, all_tenants=all_tenants, **where)
 
     # Proof and backup
 

@@ -12,6 +12,7 @@ from pydantic_settings import BaseSettings, EnvSettingsSource, NoDecode, Setting
 
 from hebbflow_agents.retrieval.rules import RecallRules
 from hebbflow_agents.rules import ForgettingRules, HebbianRules, IntakeRules, Rules, ScheduleRules, SleepRules
+from hebbflow_schemas.analytics import RateCard
 from hebbflow_schemas.errors import Misconfigured
 from hebbflow_schemas.limits import Limits
 from hebbflow_schemas.mapping import TopicMapping
@@ -135,6 +136,7 @@ class Settings(BaseSettings):
     model: ModelSettings = ModelSettings()
     server: ServerSettings = ServerSettings()
     telemetry: TelemetrySettings = TelemetrySettings()
+    rates: RateCard = RateCard()
 
 
 def load_settings(overrides: Mapping[str, Any] | None = None) -> Settings:

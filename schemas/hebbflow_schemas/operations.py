@@ -5,6 +5,7 @@ from typing import Any, Generic, Literal, TypeVar
 
 from hebbflow_schemas import requests as ask
 from hebbflow_schemas import results as answer
+from hebbflow_schemas.analytics import Analytics, AnalyticsReport
 
 Right = Literal["read", "write", "admin", "operate"]
 """The first three hold within a tenant. `operate` spans tenants, so no tenant's key can have it."""
@@ -59,6 +60,7 @@ APPROVE = Operation("approve", ask.Approve, answer.Written, "admin")
 ASSEMBLE = Operation("assemble", ask.Assemble, answer.Prompt, "read")
 CHAT = Operation("chat", ask.Chat, answer.Reply, "write")
 
+ANALYTICS = Operation("analytics", Analytics, AnalyticsReport, "admin")
 EXPORT = Operation("export", ask.Export, answer.ExportPage, "admin")
 IMPORT = Operation("import", ask.Import, answer.ImportReport, "admin")
 REBUILD = Operation("rebuild", ask.Rebuild, answer.RebuildReport, "operate")

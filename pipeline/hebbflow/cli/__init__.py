@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from hebbflow.cli import demo, identity, ingest, memories, operating, running
+from hebbflow.cli import demo, identity, ingest, memories, operating, running, watching
 from hebbflow.cli.output import complain
 from hebbflow_schemas.errors import HebbflowError
 
@@ -15,7 +15,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,  # they would print local variables, and so users' text
     rich_markup_mode=None,
 )
-for commands in (demo, ingest, memories, identity, operating, running):
+for commands in (demo, ingest, memories, identity, operating, running, watching):
     app.add_typer(commands.app)
 
 

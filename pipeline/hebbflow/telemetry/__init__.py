@@ -12,7 +12,7 @@ from pathlib import Path
 
 import msgspec
 
-from hebbflow.settings import TelemetrySettings
+from hebbflow.settings import Settings, TelemetrySettings
 
 FLUSH_SECONDS = 1.0
 MOST_WAITING = 100_000
@@ -32,6 +32,10 @@ class Usage(msgspec.Struct, kw_only=True):
     turns: int = 0
     used: int = 0
     model_calls: int = 0
+
+
+def telemetry_folder(settings: Settings) -> Path:
+    return settings.telemetry.folder or Path(settings.data).expanduser() / "telemetry"
 
 
 class Telemetry:
