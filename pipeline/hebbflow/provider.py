@@ -11,7 +11,8 @@ from hebbflow.settings import ModelSettings
 from hebbflow_schemas.errors import Unavailable
 from hebbflow_schemas.fields import mend
 
-_SENTENCE_END = re.compile(r"""[.!?…।؟]["'”’)*]*(?=\s|\Z)|[。！？]""")
+_SENTENCE_END = re.compile(r"""(?:(?<!\d)\.|[!?…।؟])["'”’)*]*(?=\s|\Z)|[。！？]""")
+"""A point after a digit may be inside a number, or open an item of a list."""
 
 
 class Provider:

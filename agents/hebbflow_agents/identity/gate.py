@@ -1,13 +1,11 @@
 """The continuity gate. Its verdict comes from signed evidence, never from what a model says of itself."""
 
-import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Literal
 
 from hebbflow_agents.identity.relationship import next_moment
 from hebbflow_agents.reading import row_of_derived, row_of_turn
-from hebbflow_agents.text.terms import names, terms
 from hebbflow_schemas.names import fingerprint
 from hebbflow_schemas.records import Derived, Happened, Record, Said
 from hebbflow_schemas.rows import MemoryRow, Moment
@@ -17,53 +15,46 @@ Status = Literal["PASS", "WARN", "FAIL"]
 
 LONGEST_SILENCE = 365 * DAY
 LEAST_TRUST = 0.25
-LEAST_SUPPORT = 0.6
 APPROVAL_LASTS = DAY
 
-_READING = re.compile(r"(?:read|recall|list|get|view)(?:[_.:-]\w+)?", re.I)
-_RECOLLECTING = frozenset(
-    terms("remember recall told mentioned said talked time last ago together back first")
+_SIGNED_OF_A_MEMORY = (
+    *("id", "agent_id", "kind", "role", "speaker", "subject", "text"),
+    *("at", "utc_offset", "conversation_id", "sources", "due_at", "revises"),
 )
+_SIGNED_OF_A_MOMENT = ("agent_id", "at", "what", "subject", "forces", "evidence", "by")
 
 
 @dataclass(frozen=True)
 class Evidence:
-    memories: Sequence[MemoryRow]
-    moments: Sequence[Moment]
-    """The latest, oldest first, with no gap unless one has gone missing."""
-    signed: Mapping[str, Record | None]
+    memories: Sequence[MemoryRow] = ()
+    moments: Sequence[Moment] = ()
+    """The latest, oldest first."""
+    signed: Mapping[str, Record | None] = field(default_factory=dict)
     """By event id: what the journal holds, or None where it is missing, altered or unreadable."""
-    expected_moments: int
+    lost: Sequence[str] = ()
+    """Events that the ledger lists, and whose rows are not in the graph."""
+    moments_stored: int = 0
+    moments_expected: int = 0
+    quarantined: bool = False
     unknown: Sequence[str] = ()
+    """Cited ids that name nothing of this user's and agent's."""
     unsupported: Sequence[int] = ()
+    """The numbers of the claims that nothing bears out."""
     last_spoke_at: int | None = None
     overwrites: bool = False
 
 
 def only_reads(action: str) -> bool:
-    return bool(_READING.fullmatch(action))
+    """Nothing is guessed from a name: "get_refund" and "read_and_delete" are not reads."""
+    return action.partition(":")[0] in ("read", "recall")
 
 
 def action_name(action: str) -> str:
     return fingerprint("action", action)
 
 
-def supports(claim: str, memories: Iterable[MemoryRow]) -> bool:
-    """Whether one memory bears a claim out, names and all. A model's own past words are no evidence."""
-    claimed, named = set(terms(claim)) - _RECOLLECTING, set(names(claim))
-    for memory in memories:
-        if memory.kind in ("commitment", "core", "identity") or (memory.kind, memory.role) == (
-            "turn",
-            "user",
-        ):
-            heard = set(" ".join(memory.terms).split()) | set(terms(memory.speaker or ""))
-            if named <= heard and len(claimed & heard) >= LEAST_SUPPORT * len(claimed):
-                return True
-    return False
-
-
 def judge(evidence: Evidence, now: int) -> tuple[Status, list[str]]:
-    if faults := list(_faults(evidence)):
+    if faults := [*_unfounded(evidence), *_damage(evidence), *_broken_history(evidence)]:
         return "FAIL", faults
     doubts = []
     if evidence.last_spoke_at is not None and now - evidence.last_spoke_at > LONGEST_SILENCE:
@@ -75,46 +66,60 @@ def judge(evidence: Evidence, now: int) -> tuple[Status, list[str]]:
     return ("WARN", doubts) if doubts else ("PASS", ["the evidence is whole"])
 
 
-def unspent_approval(moments: Sequence[Moment], action: str, now: int) -> Moment | None:
+def unspent_approvals(moments: Sequence[Moment], action: str, now: int) -> list[Moment]:
     spent, name = {moment.subject for moment in moments if moment.what == "spent"}, action_name(action)
     fresh = (m for m in moments if m.what == "approved" and abs(now - m.at) <= APPROVAL_LASTS)
-    return next((moment for moment in fresh if moment.subject == name and moment.event_id not in spent), None)
+    return [moment for moment in fresh if moment.subject == name and moment.event_id not in spent]
 
 
-def _faults(evidence: Evidence) -> Iterator[str]:
+def _unfounded(evidence: Evidence) -> Iterator[str]:
     for memory_id in evidence.unknown:
         yield f"the evidence {memory_id!r} is not one of this user's memories with this agent"
     for number in evidence.unsupported:
         yield f"claim {number} is of a shared past that is not stored"
-    shown = {memory.events[0] for memory in evidence.memories} | {m.event_id for m in evidence.moments}
+
+
+def _damage(evidence: Evidence) -> Iterator[str]:
+    if evidence.quarantined:
+        yield "the user is quarantined, so the graph is behind the journal"
+    for event_id in evidence.lost:
+        yield f"event {event_id} is in the ledger and missing from the graph"
     for event_id, record in evidence.signed.items():
         if record is None:
             yield f"the journal record of event {event_id} is missing, altered or unreadable"
-        elif event_id not in shown and isinstance(record.body, Derived):
-            yield f"the memory {record.body.id} is in the journal and missing from the graph"
     for memory in evidence.memories:
-        if not _as_signed(memory, evidence.signed.get(memory.events[0])):
+        if (record := evidence.signed[memory.events[0]]) and not _as_signed(memory, record):
             yield f"the memory {memory.id!r} is not as it was signed"
+
+
+def _broken_history(evidence: Evidence) -> Iterator[str]:
     last = None
     for moment in evidence.moments:
-        record = evidence.signed.get(moment.event_id)
-        anchors = (
-            last is None and moment.number > 1
-        )  # the oldest that is looked at has nothing to follow from
-        whole = (
-            record and isinstance(record.body, Happened) and next_moment(last, record, record.body) == moment
-        )
-        if not (whole or anchors):
+        if (record := evidence.signed[moment.event_id]) and not _follows(last, moment, record):
             yield f"moment {moment.number} of the relationship is not as it was signed"
         last = moment
-    if (last.number if last else 0) < evidence.expected_moments:
-        yield "the latest moments of the relationship are missing"
+    if evidence.moments_stored != evidence.moments_expected or (last.number if last else 0) != (
+        evidence.moments_expected
+    ):
+        yield "moments of the relationship are missing"
 
 
-def _as_signed(memory: MemoryRow, record: Record | None) -> bool:
-    if record is None or not isinstance(record.body, Said | Derived):
+def _follows(last: Moment | None, moment: Moment, record: Record) -> bool:
+    if not isinstance(record.body, Happened):
         return False
-    body = record.body
-    signed = row_of_turn(record, body) if isinstance(body, Said) else row_of_derived(record, body)
-    fields = ("id", "agent_id", "kind", "role", "text", "terms", "at", "sources", "due_at")
-    return all(getattr(memory, field) == getattr(signed, field) for field in fields)
+    signed = next_moment(last, record, record.body)
+    if last is None and moment.number > 1:  # the oldest that is looked at has no state to follow from
+        return _agree(moment, signed, _SIGNED_OF_A_MOMENT)
+    return moment == signed
+
+
+def _as_signed(memory: MemoryRow, record: Record) -> bool:
+    if isinstance(record.body, Said):
+        return _agree(memory, row_of_turn(record, record.body), _SIGNED_OF_A_MEMORY)
+    if isinstance(record.body, Derived):  # its slot decides what it supersedes
+        return _agree(memory, row_of_derived(record, record.body), (*_SIGNED_OF_A_MEMORY, "statements"))
+    return False
+
+
+def _agree(stored: object, signed: object, fields: Sequence[str]) -> bool:
+    return all(getattr(stored, name) == getattr(signed, name) for name in fields)

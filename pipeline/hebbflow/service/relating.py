@@ -50,11 +50,12 @@ def resolve(call: Call, request: requests.Resolve) -> results.Commitment:
     made, *_ = find(call.runtime.stores(owner).graph, request, [request.commitment_id, *request.evidence])
     if made.kind != "commitment":
         raise InvalidInput(f"{made.id!r} is not a commitment")
-    gating.guard(call, request, "resolve")
-    forces, evidence = FORCES.get(request.status, {}), refs_of(owner, request.evidence)
     at, fate = micros_or(request.at, arrival.received_at), resolution_id(made.ref)
-    body = Happened(what=request.status, subject=made.ref, forces=forces, evidence=evidence)
-    call.runtime.apply(arrival.record(owner, request.agent_id, fate, at, body))
+    if call.runtime.stores(owner).graph.get(Moment, owner + fate) is None:  # a retry spends no approval
+        gating.guard(call, request, "resolve")
+        forces, evidence = FORCES.get(request.status, {}), refs_of(owner, request.evidence)
+        body = Happened(what=request.status, subject=made.ref, forces=forces, evidence=evidence)
+        call.runtime.apply(arrival.record(owner, request.agent_id, fate, at, body))
     resolved = commitment_of(made, call.runtime.stores(owner).graph.get(Moment, owner + fate), at)
     if resolved.status != request.status:
         raise InvalidInput(f"{made.id!r} is already {resolved.status}")
