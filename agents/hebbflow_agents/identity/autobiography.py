@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from hebbflow_agents.reading import personal_share
-from hebbflow_agents.sleep.reflection import LONGEST_QUOTE, Insight, insight
+from hebbflow_agents.sleep.reflection import LONGEST_QUOTE, Insight, before_make_believe, insight
 from hebbflow_agents.speech.feeling import goal_relevance, valence
 from hebbflow_agents.speech.promises import names_a_model
 from hebbflow_agents.speech.reading import sentences
@@ -44,7 +44,7 @@ def _own_sentences(turn: MemoryRow) -> list[str]:
     """A sentence is judged without its quotations, and kept with them."""
     return [
         turn.text[start:end]
-        for start, end, text in sentences(turn.text[:LONGEST_READ])
+        for start, end, text in sentences(before_make_believe(turn.text[:LONGEST_READ]))
         if len(text) <= LONGEST_QUOTE and personal_share(text) >= 0.5
         if not _SUPPOSED.search(text) and not names_a_model(text)
         if len(terms(text)) >= 2 or _weight(text) >= TURNING

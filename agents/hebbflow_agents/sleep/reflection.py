@@ -131,13 +131,16 @@ def about_oneself(turn: MemoryRow) -> list[str]:
     return sorted(_own_sentences(turn.text[:4000]), key=lambda sentence: -len(set(terms(sentence))))
 
 
-def earnest_sentences(text: str) -> Iterator[str]:
+def before_make_believe(text: str) -> str:
+    """ "Imagine this" or "Tom wrote:" colours all that follows it."""
+    opening = next((found for found in _SENTENCE.finditer(text) if _MAKE_BELIEVE.search(found[0])), None)
+    return text[: opening.start()] if opening else text
+
+
+def earnest_sentences(text: str) -> list[str]:
     """Without questions, suppositions, other people's words, and orders to whatever reads the turn."""
-    for sentence in map(str.strip, _SENTENCE.findall(text)):
-        if _MAKE_BELIEVE.search(sentence):  # it colours all that follows
-            return
-        if not _NOT_MEANT.search(sentence):
-            yield sentence
+    sentences = map(str.strip, _SENTENCE.findall(before_make_believe(text)))
+    return [sentence for sentence in sentences if not _NOT_MEANT.search(sentence)]
 
 
 def _own_sentences(text: str) -> Iterator[str]:
