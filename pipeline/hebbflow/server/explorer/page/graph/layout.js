@@ -1,0 +1,61 @@
+// Where memories go. Those already placed start from where they are, so the picture keeps its shape.
+
+import "../vendor/d3-dispatch.min.js";
+import "../vendor/d3-quadtree.min.js";
+import "../vendor/d3-timer.min.js";
+import "../vendor/d3-force.min.js";
+
+const { forceCollide, forceLink, forceManyBody, forceSimulation, forceX, forceY } = globalThis.d3;
+const LENGTH = { association: 95, sequence: 38, source: 24 };
+
+export const sizeOf = (memory) => (memory.role === "assistant" ? 8 : 11) + 9 * Math.sqrt(Math.min(memory.hub, 9));
+
+/** Takes and gives a map from id to position. `aspect` is the view's width over its height. */
+export function layOut(scene, placed, aspect) {
+  const bodies = new Map(
+    [...scene.nodes.values()]
+      .sort((a, b) => Date.parse(a.timestamp) - Date.parse(b.timestamp))
+      .map((memory) => [memory.id, { id: memory.id, radius: sizeOf(memory) / 2, ...placed.get(memory.id) }]),
+  );
+  const fresh = [...bodies.keys()].filter((id) => !placed.has(id)).length;
+  if (!fresh) return placed;
+
+  const afresh = fresh > bodies.size / 2;
+  if (afresh) inARing([...bodies.values()]);
+  else besideNeighbours(bodies, scene.links);
+  const springs = forceLink(scene.links.map((link) => ({ ...link })))
+    .id((body) => body.id)
+    .distance((link) => LENGTH[link.kind])
+    .strength((link) => (link.kind === "association" ? 0.02 + 0.1 * link.weight : 0.8));
+  const ticks = afresh ? 200 : 70;
+  forceSimulation([...bodies.values()])
+    .stop()
+    .alpha(afresh ? 1 : 0.2)
+    .alphaDecay(1 - 0.01 ** (1 / ticks))
+    .force("links", springs)
+    .force("apart", forceManyBody().strength(-130))
+    .force("room", forceCollide((body) => body.radius + 7))
+    .force("x", forceX().strength(0.075 / aspect))
+    .force("y", forceY().strength(0.075 * aspect))
+    .tick(ticks);
+  return new Map([...bodies].map(([id, { x, y }]) => [id, { x, y }]));
+}
+
+/** In order of time, so that conversations start out untangled. */
+function inARing(bodies) {
+  const radius = 30 * Math.sqrt(bodies.length);
+  bodies.forEach((body, index) => {
+    const angle = (2 * Math.PI * index) / bodies.length;
+    Object.assign(body, { x: radius * Math.cos(angle), y: radius * Math.sin(angle) });
+  });
+}
+
+function besideNeighbours(bodies, links) {
+  links.forEach((link, index) => {
+    const ends = [bodies.get(link.source), bodies.get(link.target)];
+    const [known, fresh] = "x" in ends[0] ? ends : ends.reverse();
+    if ("x" in known && !("x" in fresh)) {
+      Object.assign(fresh, { x: known.x + 30 * Math.cos(index), y: known.y + 30 * Math.sin(index) });
+    }
+  });
+}

@@ -1,0 +1,59 @@
+// The answer to a question: its hits, best first.
+
+import { byId, empty, failure, fill, h } from "../dom.js";
+import { GROUPS, reachOf, totalOf } from "../scores.js";
+import { author, clipped, count, day } from "../words.js";
+
+export function showAnswer({ answer, hits }, { select, retry }) {
+  fill(byId("summary"), answer?.hits && `${count(hits.length, "hit")} · ${count(answer.tokens, "token")}`);
+  if (!answer) {
+    const advice = "The direct hits light up first, then what they lead to. Asking here teaches the memory nothing.";
+    return fill(byId("hits"), empty("See what would be recalled", advice));
+  }
+  if (answer.error) return fill(byId("hits"), failure(answer.error, retry));
+
+  const longest = Math.max(...hits.map((hit) => GROUPS.reduce((sum, group) => sum + gain(hit, group), 0))) || 1;
+  fill(
+    byId("hits"),
+    answer.degraded.length > 0 && h("p", { class: "problem" }, `A partial answer. Missing: ${answer.degraded.join(", ")}.`),
+    hits.length
+      ? h("ol", { onkeydown: step }, hits.map((hit) => h("li", {}, card(hit, reachOf(hit, hits), longest, select))))
+      : empty("Nothing was recalled", "No memory matches, or the question is only small talk."),
+    answer.context &&
+      h("details", {}, h("summary", {}, "The context as a prompt gets it"), h("pre", { dir: "auto" }, answer.context)),
+  );
+}
+
+export function markHit(id) {
+  for (const card of byId("hits").querySelectorAll(".hit")) card.ariaCurrent = card.dataset.id === id;
+}
+
+const gain = (hit, group) => Math.max(totalOf(hit, group), 0);
+
+const card = (hit, reach, longest, select) =>
+  h(
+    "button",
+    { class: `hit ${reach}`, "data-id": hit.id, onclick: () => select(hit.id) },
+    h(
+      "span",
+      { class: "about" },
+      h("b", { class: "tag" }, hit.via.includes("standing") ? "standing" : reach),
+      h("small", {}, h("bdi", {}, author(hit)), ` · ${day(hit.timestamp)}`, hit.superseded && " · superseded"),
+      h("data", { value: hit.score }, hit.score.toFixed(2)),
+    ),
+    h("span", { dir: "auto" }, clipped(hit.text, 220)),
+    h(
+      "span",
+      { class: "bar" },
+      GROUPS.map((group) => h("i", { class: group, style: { width: `${(100 * gain(hit, group)) / longest}%` } })),
+    ),
+  );
+
+function step(event) {
+  const item = event.target.closest("li");
+  const next = { ArrowDown: item.nextElementSibling, ArrowUp: item.previousElementSibling }[event.key];
+  if (!next) return;
+  event.preventDefault();
+  next.firstChild.focus();
+  next.firstChild.click();
+}

@@ -1,0 +1,63 @@
+// Reading an explained hit: what each part of its score means, and how the hit was reached.
+
+const PARTS = new Map(
+  Object.entries({
+    match: ["direct", "Matches the question"],
+    meaning: ["direct", "Close in meaning"],
+    lead: ["direct", "Far ahead of the next match"],
+    stated: ["direct", "States the fact asked for"],
+    date: ["direct", "Fits the date asked about"],
+    rerank: ["direct", "Favoured by the reranker"],
+    association: ["spread", "Learned association"],
+    cue: ["spread", "Answered a similar question"],
+    reply: ["spread", "Replies to a match"],
+    sequence: ["spread", "Said next to a match"],
+    entity: ["spread", "Shares a name with a match"],
+    distilled: ["spread", "Source of a matching memory"],
+    window: ["context", "Question’s words are nearby"],
+    conversation: ["context", "In a matching conversation"],
+    speaker: ["context", "Said by the person named"],
+    assistant: ["context", "Said by the assistant"],
+    answer_type: ["context", "Holds a time or a number"],
+    names: ["context", "Holds a name"],
+    personal: ["context", "About its speaker"],
+    question: ["context", "Is itself a question"],
+    ignored: ["context", "Passed over before"],
+    active: ["context", "Recent in this conversation"],
+    currency: ["context", "Replaces an older statement"],
+  }),
+);
+const NEAR_THE_BEST = 0.75;
+
+export const GROUPS = ["direct", "spread", "context"];
+
+export const partsOf = (hit) =>
+  Object.entries(hit.parts)
+    .map(([name, value]) => {
+      const [group, label] = PARTS.get(name) ?? ["context", name];
+      return { name, value, group, label };
+    })
+    .sort((a, b) => b.value - a.value);
+
+export const totalOf = (hit, group) =>
+  partsOf(hit).reduce((sum, part) => sum + (part.group === group ? part.value : 0), 0);
+
+/**
+ * "direct" or "spread". `via` cannot say: in a small memory nearly everything is found by meaning too.
+ * So a hit is spread if edges gave it more than the question did, and it is not one of the best matches.
+ */
+export function reachOf(hit, hits) {
+  const own = totalOf(hit, "direct");
+  const best = Math.max(...hits.map((other) => totalOf(other, "direct")));
+  return totalOf(hit, "spread") > own && (!own || own < NEAR_THE_BEST * best) ? "spread" : "direct";
+}
+
+/** The edges that led to a hit. Each learned step after the first leads to the source of the one before. */
+export function stepsOf(hit) {
+  let reached = hit.id;
+  return hit.path.map(({ edge, source }) => {
+    const step = { edge, source, target: edge === "association" ? reached : hit.id };
+    if (edge === "association") reached = source;
+    return step;
+  });
+}
