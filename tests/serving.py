@@ -8,12 +8,15 @@ from itertools import count
 import pytest
 
 from hebbflow import Memory
+from hebbflow.journal import Journal
+from hebbflow.journal.signing import Keyring
 from hebbflow.settings import Settings
 from hebbflow.streaming.broker import Broker, Outbound
+from hebbflow.streaming.journal import KafkaLog
 from infra.servers import Api, Worker
 
 
-def eventually(probe, seconds=120, pause=0.1):
+def eventually(probe, seconds=90, pause=0.1):
     """The probe's first true value. The deadline only ends a test that has failed."""
     deadline = time.monotonic() + seconds
     while not (value := probe()):
@@ -62,6 +65,16 @@ class Deployment(ExitStack):
         """To `turns`, `recalls`, `commands` or `backfill`. Bytes and None are sent as they are."""
         encoded = [v if v is None or isinstance(v, bytes) else json.dumps(v).encode() for v in values]
         self.broker.send([Outbound(f"{self.prefix}.{topic}", None, key, value, headers) for value in encoded])
+
+    def journal(self):
+        keys = Keyring(self.settings["HEBBFLOW_SIGNING_KEYS"].split(","))
+        journal = Journal(log := KafkaLog(self.broker), keys)
+        return [entry for p in range(log.partitions) for entry in journal.entries(p, 0, log.end(p))]
+
+    def journal_bytes(self):
+        journal = Journal(log := KafkaLog(self.broker), None)
+        batches = (batch for p in range(log.partitions) for batch in journal.batches(p, 0, log.end(p)))
+        return b"".join(stored.value or b"" for batch in batches for stored in batch)
 
     def turn_ids(self, user):
         return {memory.turn_id for memory in self.memory.memories(user)} - {None}

@@ -7,12 +7,12 @@ from base64 import b64decode
 from pathlib import Path
 
 import pytest
-from neo4j import GraphDatabase
 
 from hebbflow import Memory
 from hebbflow_schemas.names import owner_of
 from tests.servers import needs
 from tests.serving import eventually
+from tests.streaming.admin import cypher
 
 LOCOMO = Path(__file__).parents[3] / "shared/sets/locomo-dev/turns.jsonl"
 TRACE = "00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01"
@@ -29,12 +29,10 @@ def kcat(kafka, topic, data):
 
 
 def edge_weights(neo4j, prefix, user):
-    with GraphDatabase.driver(neo4j.url) as driver:
-        query = "MATCH (m:Memory)-[e:ASSOCIATED {owner: $owner}]->() WHERE m.key STARTS WITH $prefix RETURN e.weight"
-        return [
-            row[0]
-            for row in driver.execute_query(query, owner=owner_of("default", user), prefix=prefix).records
-        ]
+    query = (
+        "MATCH (m:Memory)-[e:ASSOCIATED {owner: $owner}]->() WHERE m.key STARTS WITH $prefix RETURN e.weight"
+    )
+    return cypher(neo4j.url, query, owner=owner_of("default", user), prefix=prefix)
 
 
 def test_events_from_any_producer_become_answers_edges_and_dead_letters(deployment, kafka, neo4j, memory):
@@ -72,7 +70,11 @@ def test_events_from_any_producer_become_answers_edges_and_dead_letters(deployme
     eventually(lambda: deployment.turn_ids("ana") == {"t1"})
     assert edge_weights(neo4j, deployment.prefix, "ana") == []
     assert deployment.memory.verify().ok
-    assert "Miso" not in deployment.workers[0].log_file.read_text()
+    logged = deployment.workers[0].log_file.read_text()
+    assert "Miso" not in logged
+    assert '"level": "error"' not in logged, (
+        "intake reads what Faust fails to deliver, which would hide a crash"
+    )
 
 
 @pytest.mark.skipif(not LOCOMO.exists(), reason="the LoCoMo conversations are not beside this checkout")

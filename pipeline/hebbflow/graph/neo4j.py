@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 import neo4j
 from neo4j.exceptions import AuthError, DriverError, Neo4jError
+from tenacity import Retrying, retry_if_exception, stop_after_attempt, wait_random
 
 from hebbflow.graph import DECODERS, Fenced, cypher, places
 from hebbflow.journal.signing import FORMAT, refuse_newer
@@ -14,6 +15,14 @@ from hebbflow.settings import Neo4jSettings
 from hebbflow_schemas.errors import Misconfigured, Unavailable
 from hebbflow_schemas.queries import Get, Links, Query, Scan, Watermark, Write
 from hebbflow_schemas.rows import Edge, Row
+
+_RACING = Retrying(
+    retry=retry_if_exception(lambda error: isinstance(error.__cause__, Neo4jError)),
+    stop=stop_after_attempt(10),
+    wait=wait_random(0.05, 0.5),
+    reraise=True,
+)
+"""Processes that start together create the same indexes, and Neo4j lets only one of them win."""
 
 
 class Neo4jGraph:
@@ -34,10 +43,15 @@ class Neo4jGraph:
         """Create what is missing, unless the graph is from a newer release."""
         refuse_newer("the graph in Neo4j", self._send(cypher.READ_FORMAT, {})[0][0] or FORMAT)
         for statement in cypher.SCHEMA:
-            self._send(statement, {})
+            _RACING.copy()(self._send, statement, {})
         self._send("CALL db.awaitIndexes(300)", {})
         self._send(cypher.WRITE_FORMAT, {"version": FORMAT})
         self._prepared = True
+
+    def versions(self) -> tuple[str, int]:
+        """The server's version and the stored format. Unlike the other reads, it creates nothing."""
+        kernel = "CALL dbms.components() YIELD name, versions WHERE name = 'Neo4j Kernel' RETURN versions[0]"
+        return self._send(kernel, {})[0][0], self._send(cypher.READ_FORMAT, {})[0][0] or FORMAT
 
     def read(self, space: str, queries: Sequence[Query]) -> list[list[Row]]:
         groups: dict[tuple[cypher.Shape, int], list[list[Any]]] = defaultdict(list)

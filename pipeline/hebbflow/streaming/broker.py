@@ -49,10 +49,10 @@ def tls_context(kafka: KafkaSettings) -> ssl.SSLContext | None:
 
 
 class Broker:
-    def __init__(self, settings: Settings) -> None:
-        """Creates the topics that are missing, and checks the others."""
+    def __init__(self, settings: Settings, *, create: bool = True) -> None:
+        """Creates the topics that are missing, unless told not to, and checks the others."""
         kafka, tls = settings.kafka, tls_context(settings.kafka)
-        self.topics, self._kafka = Topics(settings), kafka
+        self.topics, self._kafka, self._create = Topics(settings), kafka, create
         self._options: dict[str, Any] = {
             "bootstrap_servers": kafka.servers,
             "client_id": settings.prefix,
@@ -113,6 +113,7 @@ class Broker:
         try:
             await admin.start()
             existing = set(await admin.list_topics())
+            ours = [topic for topic in ours if self._create or topic.name in existing]
             if absent := set(theirs) - existing:
                 raise Misconfigured(f"mappings names the topic {min(absent)}, which does not exist")
             for topic in (topic for topic in ours if topic.name not in existing):
@@ -124,7 +125,7 @@ class Broker:
             names = [*(topic.name for topic in ours), *theirs]
             while not all(map(_is_led, described := await admin.describe_topics(names))):
                 await asyncio.sleep(0.05)
-            for name in (self.topics.journal.name, self.topics.catalog.name):
+            for name in {self.topics.journal.name, self.topics.catalog.name}.intersection(names):
                 (answer,) = await admin.describe_configs([ConfigResource(ConfigResourceType.TOPIC, name)])
                 refuse_a_forgetful_journal(name, {entry[0]: entry[1] for entry in answer.resources[0][4]})
             return {topic["topic"]: len(topic["partitions"]) for topic in described}

@@ -100,7 +100,6 @@ class FaustApp:
             topic_disable_leader=True,
             web_enabled=False,
             datadir=folder,
-            monitor=faust.Sensor(),
             loop=asyncio.get_running_loop(),
         )
         for number, (deliver, names) in enumerate(self._stages.items()):

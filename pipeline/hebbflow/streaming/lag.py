@@ -1,0 +1,69 @@
+"""The lag of every partition, measured from outside the workers, so that it shows when all of them are down."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from hebbflow import metrics
+from hebbflow.runtime import Runtime, surviving
+from hebbflow.streaming.broker import Place
+from hebbflow.streaming.decoding import Decoder
+from hebbflow.streaming.faust_app import group_of
+from hebbflow.streaming.journal import KafkaLog
+from hebbflow_schemas.errors import Unavailable
+
+ROUND_SECONDS = 5.0
+
+
+@contextmanager
+def exporting_lag(runtime: Runtime) -> Iterator[None]:
+    """On a thread of its own, so that a scrape never waits for a store."""
+    stopping = threading.Event()
+
+    def keep_exporting() -> None:
+        while not stopping.is_set():
+            export(runtime)
+            stopping.wait(ROUND_SECONDS)
+
+    thread = threading.Thread(target=keep_exporting, name="hebbflow-lag", daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        stopping.set()
+        thread.join(ROUND_SECONDS)
+
+
+def export(runtime: Runtime) -> None:
+    """While Kafka is away the lag is unknown, and no figure is better than a stale one."""
+    with surviving("lag"):
+        try:
+            lags = measure(runtime)
+        except Unavailable:
+            metrics.LAG.clear()
+            raise
+        for (stage, (topic, partition)), lag in lags.items():
+            metrics.LAG.labels(stage, f"{topic}/{partition}").set(lag)
+
+
+def measure(runtime: Runtime) -> dict[tuple[str, Place], int]:
+    """Ends are read before positions, so that what arrives in between does not count as lag."""
+    log, settings = runtime.journal.log, runtime.settings
+    assert isinstance(log, KafkaLog), "only a streaming runtime has lag"
+    broker, topics = log.broker, log.broker.topics
+    stages = {
+        "intake": [p for topic in Decoder(settings, topics).live_topics() for p in broker.places(topic)],
+        "backfill": broker.places(topics.backfill.name),
+        "projector": broker.places(topics.journal.name),
+    }
+    ends = broker.ends(place for places in stages.values() for place in places)
+    positions = broker.committed(group_of(settings), [*stages["intake"], *stages["projector"]])
+    positions |= broker.committed(f"{settings.prefix}.backfill", stages["backfill"])
+    with suppress(Unavailable):  # without the graph, the offsets that workers committed stand in for it
+        for place in stages["projector"]:
+            positions[place] = runtime.generations.writing(place[1]).graph.watermark().offset
+    return {
+        (stage, place): max(ends[place] - positions[place], 0)
+        for stage, places in stages.items()
+        for place in places
+    }
