@@ -32,7 +32,7 @@ def open_embedded(folder: Path, settings: Settings, *, migrating: bool = False) 
 
     with ExitStack() as resources:
         _claim(folder, resources)
-        keys = [*_given_keys(settings), _folder_key(folder)]
+        keys = [*given_keys(settings), _folder_key(folder)]
         log = SqliteLog(folder / "journal.db")
         resources.callback(log.close)
         graphs = [SqliteGraph(folder / "graph.db")]
@@ -49,7 +49,7 @@ def open_streaming(settings: Settings, *, migrating: bool = False) -> Runtime:
     from hebbflow.streaming.broker import Broker
     from hebbflow.streaming.journal import KafkaLog
 
-    keys, folder = _given_keys(settings), Path(settings.data)
+    keys, folder = given_keys(settings), Path(settings.data)
     if not keys:
         raise Misconfigured("streaming needs HEBBFLOW_SIGNING_KEYS; make one with `openssl rand -hex 32`")
     with ExitStack() as resources:
@@ -103,14 +103,14 @@ def _runtime(
             dimensions=generations.embedder(embedder).dimensions,
         )
         catalog.announce(first)
-    _refuse_a_mismatch(catalog.generations[0], settings, log.partitions, migrating)
+    refuse_a_mismatch(catalog.generations[0], settings, log.partitions, migrating)
     catalog.check_keys()
     telemetry = Telemetry(settings.telemetry.folder or folder / "telemetry", settings.telemetry)
     resources.callback(telemetry.close)
     return Runtime(settings, journal, catalog, generations, telemetry, resources.pop_all(), embedded=embedded)
 
 
-def _refuse_a_mismatch(live: Begun, settings: Settings, partitions: int, migrating: bool) -> None:
+def refuse_a_mismatch(live: Begun, settings: Settings, partitions: int, migrating: bool) -> None:
     if live.partitions != partitions:
         raise Misconfigured(
             f"the journal was begun with {live.partitions} partitions and now has {partitions}, which would "
@@ -151,7 +151,7 @@ def _claim(folder: Path, resources: ExitStack) -> None:
         raise Misconfigured(f"cannot use {folder} as a data folder: {error}") from None
 
 
-def _given_keys(settings: Settings) -> list[str]:
+def given_keys(settings: Settings) -> list[str]:
     keys = [key.get_secret_value() for key in settings.signing_keys]
     if any(len(key) < SHORTEST_KEY for key in keys):
         raise Misconfigured(f"each of signing_keys needs at least {SHORTEST_KEY} characters")

@@ -1,5 +1,6 @@
 """What memory is worth, and whether it is well."""
 
+import logging
 from collections.abc import Iterator
 from typing import Annotated
 
@@ -8,7 +9,7 @@ import typer
 from hebbflow.cli.operating import AllTenants
 from hebbflow.cli.options import Data, Json, Tenant, opened, settings_for
 from hebbflow.cli.output import show
-from hebbflow.memory import is_url
+from hebbflow.location import is_url
 from hebbflow_schemas.analytics import Analytics, AnalyticsReport, Figures
 from hebbflow_schemas.parsing import parse
 
@@ -41,6 +42,22 @@ def analytics(
     show(
         found, as_json, _lines(found) if found.total.calls else [f"No calls are recorded in {settings.data}."]
     )
+
+
+@app.command()
+def doctor(data: Data = None, as_json: Json = False) -> None:
+    """Check settings, stores, keys and the embedder, and change nothing. The exit code is 1 on a fault."""
+    from hebbflow.doctor import diagnose
+
+    logging.disable()  # the drivers would log each failure that the report is about to explain
+    found = diagnose(data)
+    lines = (
+        f"{'ok' if check.ok else 'FAULT':<6}{check.name:<14}{check.detail}"
+        + (f"\n{'':<20}{check.mend}" if check.mend else "")
+        for check in found.checks
+    )
+    show(found, as_json, lines)
+    raise typer.Exit(0 if found.ok else 1)
 
 
 def _lines(found: AnalyticsReport) -> Iterator[str]:
