@@ -1,5 +1,8 @@
 """Every Prometheus metric. No label holds a user's id or text."""
 
+from collections.abc import Iterable
+from itertools import product
+
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
 REGISTRY = CollectorRegistry()
@@ -44,3 +47,24 @@ SLEEP_CYCLES = _counter("sleep_cycles", "Sleep cycles: slept or failed.", "outco
 SLEEP_CHANGES = _counter("sleep_changes", "What sleep and reflection changed.", "change")
 MODEL_CALLS = _counter("model_calls", "Language model calls.", "purpose", "outcome")
 MODEL_TOKENS = _counter("model_tokens", "Language model tokens.", "purpose", "side")
+RATE_CARD = _gauge("rate_card", "The settings from which cost, energy and CO2 are estimated.", "name")
+
+
+def _start_at_zero(counter: Counter, *values: Iterable[str]) -> None:
+    """Prometheus sees no increase in a series that is born at 1, and would miss a rare event."""
+    for labels in product(*values):
+        counter.labels(*labels)
+
+
+_start_at_zero(INPUTS, ("turn", "recall", "command"), ("journalled", "skipped", "invalid"))
+_start_at_zero(RECORDS, ("said",), ("applied", "duplicate", "refused", "held"))
+_start_at_zero(RECORDS, ("unreadable",), ("refused",))
+_start_at_zero(STORE_ERRORS, ("intake", "projector", "project", "recall", "sleep", "tick"))
+_start_at_zero(EDGES, ("strengthened", "pruned"))
+_start_at_zero(RECALLS, ("hit", "miss", "degraded"))
+_start_at_zero(HITS, ("shown", "used", "unhelpful"))
+_start_at_zero(USED_HITS, ("association", "direct"))
+_start_at_zero(SLEEP_CYCLES, ("slept", "failed"))
+_start_at_zero(SLEEP_CHANGES, ("derived", "strengthened", "weakened", "demoted", "archived", "expired"))
+_start_at_zero(MODEL_CALLS, ("chat", "reflection"), ("answered", "failed"))
+_start_at_zero(MODEL_TOKENS, ("chat", "reflection"), ("prompt", "completion"))

@@ -8,8 +8,10 @@ from hebbflow import clock, metrics
 from hebbflow.logs import log
 from hebbflow.runtime import Runtime, surviving
 from hebbflow.sleeping import Cycle
+from hebbflow.telemetry import Usage
 from hebbflow_agents import schedule
 from hebbflow_schemas.errors import Unavailable
+from hebbflow_schemas.names import TENANT_WIDTH
 from hebbflow_schemas.queries import Scan
 from hebbflow_schemas.rows import Mind, stamp
 
@@ -46,7 +48,7 @@ class Scheduler:
     def _sleep(self, mind: Mind) -> bool:
         """False if the projector has fallen behind, and the round should end."""
         try:
-            if not Cycle(self.runtime, mind, clock.now()).run():
+            if not _run_and_record(Cycle(self.runtime, mind, clock.now())):
                 return False
         except Unavailable:
             raise
@@ -76,3 +78,19 @@ class Scheduler:
             for partition in partitions():
                 with surviving("sleep"):
                     cycles += self.round(partition)
+
+
+def _run_and_record(cycle: Cycle) -> bool:
+    """Most model calls are made here and in no request, so the value report has to hear of them."""
+    folded = cycle.run()
+    usage = Usage(
+        at=cycle.at,
+        tenant_hash=cycle.mind.owner[:TENANT_WIDTH],
+        operation="sleep",
+        interface="scheduler",
+        outcome="ok",
+        micros=clock.now() - cycle.at,
+        model_calls=cycle.model_calls,
+    )
+    cycle.runtime.telemetry.record(usage)
+    return folded

@@ -7,6 +7,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 
+from hebbflow import metrics
 from hebbflow.bootstrap import open_runtime
 from hebbflow.logs import log, log_as_json
 from hebbflow.runtime import Runtime, surviving
@@ -28,9 +29,14 @@ def serve(settings: Settings) -> None:
     access = Access(settings)
     # Qdrant Edge allows one process, so with it the workers have to live here.
     with (
-        _listening(settings) as listener,
-        _running(settings, work=not settings.qdrant.url) as (runtime, stalled),
+        listening(settings) as listener,
+        running(settings, work=not settings.qdrant.url) as (runtime, stalled),
+        ExitStack() as watching,
     ):
+        if not runtime.embedded:
+            from hebbflow.streaming.lag import exporting_lag
+
+            watching.enter_context(exporting_lag(runtime))
         config = uvicorn.Config(create_app(runtime, access, stalled), log_config=None, access_log=False)
         log.info("serving", url=f"http://{settings.server.host}:{listener.getsockname()[1]}")
         uvicorn.Server(config).run([listener])
@@ -42,15 +48,17 @@ def work(settings: Settings) -> None:
             "a worker needs HEBBFLOW_KAFKA__SERVERS and HEBBFLOW_QDRANT__URL. Without a Qdrant server, "
             "run `hebbflow serve`, which then hosts the workers itself."
         )
-    with _running(settings, work=True):
+    with running(settings, work=True):
         log.info("working")
         threading.Event().wait()
 
 
 @contextmanager
-def _running(settings: Settings, *, work: bool) -> Iterator[tuple[Runtime, Stalled]]:
+def running(settings: Settings, *, work: bool) -> Iterator[tuple[Runtime, Stalled]]:
     log_as_json(settings.log_level)
     sys.setswitchinterval(SWITCH_SECONDS)
+    for name, rate in settings.rates:
+        metrics.RATE_CARD.labels(name).set(rate)
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: sys.exit(0))
     with ExitStack() as stack:
@@ -82,7 +90,7 @@ def _running(settings: Settings, *, work: bool) -> Iterator[tuple[Runtime, Stall
         yield runtime, stalled
 
 
-def _listening(settings: Settings) -> socket.socket:
+def listening(settings: Settings) -> socket.socket:
     host, port = settings.server.host, settings.server.port
     try:
         listener = socket.create_server(

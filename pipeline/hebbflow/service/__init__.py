@@ -82,7 +82,7 @@ def perform(call: Call, operation: Operation[In, Out], request: In) -> Out:
             micros=round(seconds * 1e6),
         )
         if result is not None:
-            seen = vars(request) | vars(result)
+            seen = vars(request) | vars(getattr(result, "prompt", result))
             usage.hits, usage.used = len(seen.get("hits", ())), len(seen.get("used", ()))
             usage.tokens, usage.turns = seen.get("tokens", 0), seen.get("accepted", 0)
             usage.model_calls = seen.get("model_calls", int(operation is op.CHAT))

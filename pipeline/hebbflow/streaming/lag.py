@@ -1,4 +1,4 @@
-"""The lag of every partition, measured from outside the workers, so that it shows when all of them are down."""
+"""The lag of every partition, measured outside the workers, so that it shows when all of them are down."""
 
 import threading
 from collections.abc import Iterator

@@ -20,9 +20,11 @@ FILES = 16
 """A file is rotated at this share of the bound."""
 
 
-class Usage(msgspec.Struct, kw_only=True):
+class Usage(msgspec.Struct, kw_only=True, omit_defaults=True):
     at: int
-    tenant: str
+    tenant: str | None = None
+    tenant_hash: str | None = None
+    """In place of the name, which scheduled sleep does not know."""
     operation: str
     interface: str
     outcome: str
@@ -52,10 +54,13 @@ class Telemetry:
         self._waiting.append(usage)
 
     def flush(self) -> None:
-        with self._lock, suppress(OSError):  # telemetry is never worth failing for
-            if events := [self._waiting.popleft() for _ in range(len(self._waiting))]:
-                with self._current_file().open("ab") as file:
-                    file.write(msgspec.json.Encoder().encode_lines(events))
+        with self._lock:
+            try:
+                if events := [self._waiting.popleft() for _ in range(len(self._waiting))]:
+                    with self._current_file().open("ab") as file:
+                        file.write(msgspec.json.Encoder().encode_lines(events))
+            except OSError:  # telemetry is never worth failing for
+                self._file = None  # its last line may be torn, and would take the next with it
 
     def close(self) -> None:
         self._closing.set()
@@ -76,7 +81,8 @@ class Telemetry:
             self._file = self.folder / f"{time.time_ns():020d}-{secrets.token_hex(4)}.jsonl"
             room = self._most_bytes * (1 - 1 / FILES)
             for file in sorted(self.folder.glob("*.jsonl"), reverse=True):
-                room -= max(file.stat().st_size, 64 * 1024)  # which bounds the number of files too
-                if room < 0:
-                    file.unlink(missing_ok=True)
+                with suppress(FileNotFoundError):  # another replica deleted it first
+                    room -= max(file.stat().st_size, 64 * 1024)  # which bounds the number of files too
+                    if room < 0:
+                        file.unlink()
         return self._file

@@ -9,6 +9,7 @@ import duckdb
 
 from hebbflow_schemas.analytics import Analytics, AnalyticsReport, Estimate, Figures, RateCard
 from hebbflow_schemas.errors import Unavailable
+from hebbflow_schemas.names import tenant_prefix
 from hebbflow_schemas.times import DAY, END_OF_TIME, SECOND, day_of, micros, micros_or, moment_of
 
 ATTEMPTS = 5
@@ -31,10 +32,11 @@ WITH usage AS (
         columns = {{
             'at': 'BIGINT', tenant: 'VARCHAR', operation: 'VARCHAR', interface: 'VARCHAR', outcome: 'VARCHAR',
             micros: 'BIGINT', hits: 'BIGINT', tokens: 'BIGINT', turns: 'BIGINT', used: 'BIGINT',
-            model_calls: 'BIGINT'
+            model_calls: 'BIGINT', tenant_hash: 'VARCHAR'
         }}
     )
-    WHERE "at" >= $since AND "at" < $until AND ($all_tenants OR tenant = $tenant)
+    WHERE "at" >= $since AND "at" < $until
+        AND ($all_tenants OR tenant = $tenant OR tenant_hash = $tenant_hash)
         AND operation IS NOT NULL AND interface IS NOT NULL AND micros IS NOT NULL
 )
 SELECT
@@ -91,6 +93,7 @@ def _rows(folder: Path, request: Analytics) -> list[Row]:
         "since": micros_or(request.since, 0),
         "until": micros_or(request.until, micros(END_OF_TIME)),
         "tenant": request.tenant,
+        "tenant_hash": tenant_prefix(request.tenant),
         "all_tenants": request.all_tenants,
     }
     for _ in range(ATTEMPTS):
