@@ -16,9 +16,8 @@ from hebbflow_agents.text.dates import periods
 from hebbflow_agents.text.passages import split_passages
 from hebbflow_schemas.events import DERIVED_PREFIX, Command, RecallEvent, Turn
 from hebbflow_schemas.fields import DEFAULT
-from hebbflow_schemas.names import fingerprint, owner_of, ref_of, scope_of
+from hebbflow_schemas.names import conversation_name, fingerprint, owner_of, ref_of, scope_of
 from hebbflow_schemas.records import AnyBody, Derived, Erased, Forgot, Happened, Kind, Recalled, Record, Said
-from hebbflow_schemas.rows import conversation_name
 from hebbflow_schemas.times import DAY, EPOCH, SECOND, day_of, micros_or, utc_offset_of
 
 LONGEST_PICK_UP = 300

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Literal
 
 from msgspec import Struct
 
-from hebbflow_schemas.names import REF_WIDTH, fingerprint, scope_of
+from hebbflow_schemas.names import conversation_name, scope_of
 from hebbflow_schemas.records import Kind, Layer, Span
 
 LAYERS: dict[Kind, Layer] = {
@@ -26,14 +26,12 @@ LAYERS: dict[Kind, Layer] = {
 RESTORED = 1.0
 """The priority of a memory that a person has brought back from the archive. Sleep leaves it be."""
 
+_NUMBER = re.compile(r"0*([0-9]{1,99})")
+
 
 def stamp(number: int) -> str:
     """A time or an offset as text that sorts as the number does."""
     return f"{number:016d}"
-
-
-def conversation_name(conversation_id: str) -> str:
-    return fingerprint(conversation_id, width=REF_WIDTH)
 
 
 def thread_of(owner: str, conversation_id: str, agent_id: str) -> str:
@@ -42,8 +40,7 @@ def thread_of(owner: str, conversation_id: str, agent_id: str) -> str:
 
 def natural_order(name: str) -> str:
     """Sorts "t9" before "t10", in ASCII so that every store compares it alike."""
-    padded = re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), name)
-    return re.sub(r"0{4,}", lambda zeros: f"/{99 - min(len(zeros[0]), 99):02d}", ascii(padded)[1:-1])[:120]
+    return _NUMBER.sub(lambda number: f"{len(number[1]):02d}{number[1]}", ascii(name)[1:-1])[:120]
 
 
 class Row(Struct, frozen=True, kw_only=True, omit_defaults=True):

@@ -3,10 +3,10 @@
 from typing import Literal, NamedTuple
 
 from hebbflow_agents.fold.slice import Slice
-from hebbflow_schemas.names import ref_of, scope_of
+from hebbflow_schemas.names import conversation_name, ref_of, scope_of
 from hebbflow_schemas.queries import Get, Query
 from hebbflow_schemas.records import Cued, Derived, Embedded, Erased, Forgot, Purged, Record, Said
-from hebbflow_schemas.rows import LedgerRow, Marker, MemoryRow, conversation_name
+from hebbflow_schemas.rows import LedgerRow, Marker, MemoryRow
 
 QUARANTINE = "quarantine"
 ERASURES = (Forgot, Erased, Purged)
