@@ -1,0 +1,56 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALLED := $(VENV)/.installed
+
+export HF_HUB_DISABLE_TELEMETRY := 1
+export PIP_DISABLE_PIP_VERSION_CHECK := 1
+
+.PHONY: help install demo stack test lint test-wheel test-models chaos bench generated constraints
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-12s %s\n", $$1, $$2 }' Makefile
+
+install: $(INSTALLED) ## Install hebbflow and its development tools into .venv
+
+$(INSTALLED): pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "hebbflow needs Python 3.11 or later")'
+	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python -c constraints.txt -e '.[dev]'
+	touch $@
+
+demo: install ## Watch two far-apart turns become linked
+	@$(BIN)/hebbflow demo
+
+stack: install ## Run Kafka (9092), Neo4j and hebbflow (8080) on loopback until Ctrl-C
+	@exec $(BIN)/python -m infra.stack
+
+test: lint ## Lint, then run the tests, those on real Kafka and Neo4j included
+	$(BIN)/pytest -m 'not slow' $(ARGS)
+
+lint: install ## Run ruff, mypy and import-linter
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test-wheel: install ## Install the wheel with unpinned dependencies, and from git, and use both
+	$(BIN)/pytest -m slow tests/packaging
+
+test-models: install ## Test reflection and chat against real local language models
+	$(BIN)/pytest -m slow -s tests/models
+
+chaos: install ## Strike two workers and their servers with 52 faults under 20,000 events
+	$(BIN)/pytest -m slow -s tests/streaming/test_chaos.py
+
+bench: install ## Measure speed against the bare parts; see docs/performance.md
+	$(BIN)/python -m benchmarks.speed $(ARGS)
+
+generated: install ## Write the JSON Schemas and the reference pages again
+	$(BIN)/python -m hebbflow_schemas.publishing
+	$(BIN)/python -m infra.reference
+
+constraints: install ## Pin the newest versions that pyproject.toml allows
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --upgrade --extra dev \
+		--no-header --no-annotate pyproject.toml -o constraints.txt

@@ -1,0 +1,1 @@
+"""Speed, as ratios to the bare parts in one run. `python -m benchmarks.speed --help`."""

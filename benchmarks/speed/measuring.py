@@ -1,0 +1,46 @@
+"""Clocks, percentiles and the rows of the table."""
+
+import statistics
+import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+T = TypeVar("T")
+
+
+class Row(NamedTuple):
+    measure: str
+    figures: str
+    ratio: str = ""
+
+
+def seconds(work: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
+
+
+def latencies(call: Callable[[T], object], inputs: Iterable[T]) -> list[float]:
+    """In milliseconds."""
+    return [1000 * seconds(lambda each=each: call(each)) for each in inputs]  # type: ignore[misc]
+
+
+def p50(values: list[float]) -> float:
+    return statistics.median(values)
+
+
+def p95(values: list[float]) -> float:
+    return statistics.quantiles(values, n=20)[-1]
+
+
+def bytes_in(path: Path) -> int:
+    """Blocks in use, since Qdrant and Kafka make sparse files."""
+    files = [path] if path.is_file() else [file for file in path.rglob("*") if file.is_file()]
+    return sum(file.stat().st_blocks * 512 for file in files)
+
+
+def resident_mib(pid: int) -> float:
+    """Memory that the process itself holds, without the files that it has mapped."""
+    status = dict(line.split(":", 1) for line in Path(f"/proc/{pid}/status").read_text().splitlines())
+    return int(status["RssAnon"].split()[0]) / 1024

@@ -1,0 +1,195 @@
+"""The streaming measures, on real Kafka and Neo4j. `hebbflow serve` hosts the workers and Qdrant Edge."""
+
+import secrets
+import time
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import httpx
+
+from benchmarks.speed.corpus import Corpus, Event
+from benchmarks.speed.load import on_schedule, produce, stream
+from benchmarks.speed.measuring import Row, bytes_in, latencies, p50, p95, resident_mib
+from benchmarks.speed.parts import bare_seconds
+from hebbflow import Memory
+from hebbflow.bootstrap import open_streaming
+from hebbflow.local import Local
+from hebbflow.settings import load_settings
+from hebbflow.streaming.broker import Broker
+from infra.servers import Api, Kafka, Neo4j
+
+USERS = 1000
+LOADED_SECONDS = 20
+
+
+class Stack(ExitStack):
+    def __init__(self, folder: Path) -> None:
+        super().__init__()
+        self.folder, key = folder, secrets.token_hex(32)
+        self.kafka, self.neo4j = Kafka(folder / "kafka"), Neo4j(folder / "neo4j")
+        self.variables = {
+            "HEBBFLOW_EMBEDDER": "static",
+            "HEBBFLOW_SIGNING_KEYS": key,
+            "HEBBFLOW_KAFKA__SERVERS": self.kafka.address,
+            "HEBBFLOW_KAFKA__PARTITIONS": "4",
+            "HEBBFLOW_NEO4J__URLS": self.neo4j.url,
+        }
+        self.api = Api(folder / "api", self.variables)
+        stores = {
+            "kafka": {"servers": self.kafka.address, "partitions": 4},
+            "neo4j": {"urls": [self.neo4j.url]},
+        }
+        self.settings = load_settings(
+            {
+                "embedder": "static",
+                "signing_keys": [key],
+                "data": self.api.settings["HEBBFLOW_DATA"],
+                **stores,
+            }
+        )
+
+    def start(self) -> None:
+        for server in (self.kafka, self.neo4j):
+            self.callback(server.stop)
+            server.launch()
+        for server in (self.kafka, self.neo4j):
+            server.wait_ready()
+        self.broker: Broker = self.enter_context(closing(Broker(self.settings)))
+        self.enter_context(self.api)
+        self.memory = self.enter_context(Memory(self.api.url))
+        self.memory.add("warm", "up")
+
+    def folded(self) -> int:
+        lines = httpx.get(f"{self.api.url}/metrics", timeout=60).text.splitlines()
+        return int(
+            sum(float(line.split()[-1]) for line in lines if line.startswith("hebbflow_records_total"))
+        )
+
+    def rate_of(self, events: Iterable[tuple[str, Event]]) -> float:
+        """Events a second, from the first being produced to the last being recallable."""
+        events = list(events)
+        goal, started = self.folded() + len(events), time.perf_counter()
+        produce(self.broker, "hebbflow", events)
+        while self.folded() < goal:
+            time.sleep(0.2)
+        return len(events) / (time.perf_counter() - started)
+
+
+def pipeline(corpus: Corpus, folder: Path) -> Iterator[Row]:
+    with Stack(folder / "pipeline") as stack:
+        stack.start()
+        stack.rate_of(("turns", turn) for turn in corpus.turns(range(10), range(600)))  # also warms the JVMs
+        turns = corpus.turns(range(10, 10 + USERS), range(20))
+        rate = stack.rate_of(("turns", turn) for turn in turns)
+        journal = sum(map(bytes_in, stack.kafka.data_folder.glob("hebbflow.journal-*"))) // (
+            len(turns) + 6000
+        )
+        graph = _graph_bytes(stack) // (len(turns) + 6000)
+        parts = {
+            name: len(turns) / took for name, took in bare_seconds(turns, stack.settings, folder).items()
+        }
+        bound = 1 / sum(1 / each for each in parts.values())
+        bare = ", ".join(f"{name} {each:,.0f}" for name, each in parts.items())
+        yield Row(
+            "Streaming ingest, static",
+            f"{rate:,.0f} turns/s; bound {bound:,.0f} from {bare}",
+            f"{rate / bound:.0%}",
+        )
+        yield Row("Bytes for each turn, streaming, static", f"journal topic {journal:,}, Neo4j {graph:,}")
+
+        def ask(number: int) -> None:
+            stack.memory.recall(
+                f"u{number % 10}", corpus.questions[number % len(corpus.questions)], learn=False
+            )
+
+        latencies(ask, range(300))
+        over_http, idle = p50(latencies(ask, range(300))), p95(on_schedule(10, 10, ask))
+        traffic = corpus.traffic(USERS, 0, "mix-")
+        half = stack.rate_of(islice(traffic, 8000)) / 2
+        with ThreadPoolExecutor() as pool:
+            streaming = pool.submit(stream, stack.broker, "hebbflow", traffic, half, LOADED_SECONDS)
+            probing = pool.submit(
+                on_schedule, 2, LOADED_SECONDS, lambda number: _until_recallable(stack, number)
+            )
+            loaded = p95(on_schedule(10, LOADED_SECONDS, ask))
+            streaming.result()
+        yield Row(
+            f"Recall p95 at half the top rate ({half:,.0f} events/s)",
+            f"{loaded:.0f} ms; idle {idle:.0f} ms",
+            f"{loaded / idle:.1f}×",
+        )
+        yield Row(
+            "Produce to recallable at that rate",
+            f"p50 {p50(probing.result()):.0f} ms, p95 {p95(probing.result()):.0f} ms",
+        )
+        stack.api.stop()
+        inside = _in_stores(stack, corpus)
+        yield Row(
+            "Streaming recall over HTTP, p50",
+            f"{over_http:.1f} ms; stores and embedding {inside:.1f} ms",
+            f"{over_http / inside:.1f}×",
+        )
+
+
+def backlog(corpus: Corpus, folder: Path, events: int, patience: float) -> Iterator[Row]:
+    with Stack(folder / "backlog") as stack:
+        stack.start()
+        stack.api.stop()
+        produce(stack.broker, "hebbflow", islice(corpus.traffic(USERS, 1, ""), events))
+        stack.api.start()
+        samples, deadline = [], time.monotonic() + patience
+        while (folded := stack.folded()) < events and time.monotonic() < deadline:
+            samples.append(f"{resident_mib(stack.api.pid or 0):.0f}")
+            time.sleep(2)
+        spaced = samples[len(samples) // 4 :: max(len(samples) // 4, 1)][:3] + samples[-1:]
+        yield Row(
+            f"Worker memory on a backlog of {events:,}",
+            f"{', '.join(spaced)} MiB, over {folded:,} events drained",
+        )
+
+
+def _until_recallable(stack: Stack, number: int) -> None:
+    user = f"probe-{number}"
+    produce(stack.broker, "hebbflow", [("turns", {"user_id": user, "text": "Is this recallable yet?"})])
+    while not any(stack.memory.memories(user)):
+        time.sleep(0.1)
+
+
+def _graph_bytes(stack: Stack) -> int:
+    """A clean stop is what writes Neo4j's pages out. Its transaction logs are left out: they are pruned."""
+    stack.neo4j.stop()
+    size = bytes_in(stack.neo4j.folder / "data" / "databases" / "neo4j")
+    stack.neo4j.start()
+    return size
+
+
+def _in_stores(stack: Stack, corpus: Corpus) -> float:
+    """The median of the milliseconds that a recall spends inside its store and embedder calls."""
+    runtime, spent = open_streaming(stack.settings), [0.0]
+
+    def timed(method: Callable[..., Any]) -> Callable[..., Any]:
+        def call(*arguments: Any) -> Any:
+            started = time.perf_counter()
+            result = method(*arguments)
+            spent[-1] += 1000 * (time.perf_counter() - started)
+            return result
+
+        return call
+
+    stores, embedder = runtime.generations.reading(0), runtime.generations.embedder("static")
+    for target, name in (
+        (stores.graph.store, "read"),
+        (stores.vectors, "search"),
+        (stores.vectors, "rarities"),
+        (embedder, "embed"),
+    ):
+        setattr(target, name, timed(getattr(target, name)))
+    with Memory._over(Local(runtime), stack.settings.limits) as memory:
+        for number in range(300):
+            spent.append(0.0)
+            memory.recall(f"u{number % 10}", corpus.questions[number % len(corpus.questions)], learn=False)
+    return p50(spent[1:])
