@@ -35,6 +35,12 @@ class AddTurns(Request):
     reimport: bool = Field(False, description="Accept turns that were said before an erasure.")
     source: Id = Field("api", description="A name for this input, by which a rebuild can leave it out.")
 
+    @model_validator(mode="after")
+    def _source_is_not_reserved(self) -> Self:
+        if self.source.partition("/")[0] == "sleep":
+            raise ValueError('"source" cannot be "sleep", which names what a rederiving rebuild discards')
+        return self
+
 
 class Recall(Timed):
     question: ShortText
