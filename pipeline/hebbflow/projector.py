@@ -113,6 +113,9 @@ class Projector:
         if (indexed := self.vectors.watermark(self.partition)) < watermark:
             log.info("vectors are behind the graph", partition=self.partition, records=watermark - indexed)
             self.reindex(indexed, watermark)
+        elif indexed > watermark and indexed > self.journal.log.end(self.partition):
+            strays = [point for page in self.orphans(indexed) for point in page]  # of a journal that was lost
+            self.vectors.apply(self.partition, [], strays, watermark)
 
     def _runs(self, stored: Sequence[Stored], end: int) -> Iterator[tuple[list[Entry], int]]:
         """The readable entries, and the offset that each run ends at. An erasure is a run of its own."""

@@ -30,7 +30,7 @@ def purge(runtime: "Runtime", projector: Projector) -> int | None:
     if not due:
         return None
     if any(disposal.outcome in ("forgotten", "erased") for disposal in due):
-        _clear_other_generations(runtime, projector)
+        clear_other_generations(runtime, projector)
     unlisted = defaultdict(list)
     for disposal in due:
         if not disposal.listed:
@@ -61,7 +61,7 @@ def drop_retired(runtime: "Runtime") -> None:
             catalog.announce(Dropped(number=number))
 
 
-def _clear_other_generations(runtime: "Runtime", projector: Projector) -> None:
+def clear_other_generations(runtime: "Runtime", projector: Projector) -> None:
     """An erasure also reaches a generation whose rebuild was killed halfway."""
     watermark = projector.graph.watermark().offset
     for generation in runtime.catalog.generations[1:]:

@@ -16,7 +16,7 @@ CREATE INDEX IF NOT EXISTS journal_by_key ON journal (key);
 class SqliteLog:
     partitions = 1
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path | None) -> None:
         self._database = Database(path, _SCHEMA, durable=True)
 
     def append(self, records: Sequence[Outgoing]) -> list[int]:

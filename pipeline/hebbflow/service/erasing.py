@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterable
 from typing import Any
 
-from hebbflow import clock
+from hebbflow import clock, upkeep
 from hebbflow.runtime import Runtime, ends_of
 from hebbflow.service.calls import Call
 from hebbflow.views import owner_in
@@ -48,6 +48,8 @@ def _carry_out(call: Call, request: Forget | Erase, command: Command) -> Receipt
             _refuse_if_held(runtime, record, ends)
             folded = moment_of(clock.now())
             if all(_purged(runtime, partition, end) for partition, end in ends.items()):
+                if runtime.embedded:  # even if nothing was due: it may hold a revision from before an edit
+                    upkeep.clear_other_generations(runtime, runtime.generations.writing(0))
                 scrubbed, purged = runtime.scrub(), moment_of(clock.now())
     except Unavailable:
         if runtime.embedded:  # there is no worker to finish it, so the caller must know

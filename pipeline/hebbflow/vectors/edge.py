@@ -30,7 +30,7 @@ class EdgeVectors:
         self._shard: edge.EdgeShard | None = None
         self._marks: dict[int, int] = {}
         self._flushed_at = time.monotonic()
-        self._unsaved = self._closed = False
+        self._unsaved = self._behind = self._closed = False
 
     def apply(self, partition: int, added: Sequence[Point], removed: Sequence[str], watermark: int) -> None:
         points = [edge.Point(point.id, _vectors(point), payload_of(point, partition)) for point in added]
@@ -41,7 +41,7 @@ class EdgeVectors:
                 shard.update(edge.UpdateOperation.delete_points(list(removed)))
             if points:
                 shard.update(edge.UpdateOperation.upsert_points(points))
-            self._marks[partition], self._unsaved = watermark, True
+            self._marks[partition], self._unsaved, self._behind = watermark, True, False
         if time.monotonic() - self._flushed_at > FLUSH_SECONDS:
             self.flush()
 
@@ -50,6 +50,8 @@ class EdgeVectors:
             return self._marks.get(partition, 0)
 
     def search(self, searches: Sequence[Search]) -> list[list[Match]]:
+        if self._behind:  # an answer would look whole and not be
+            raise Unavailable("the vector index has not caught up since a write failed")
         with self._engine() as shard:
             found = [shard.query(_request(search)) for search in searches]
         return [[Match(_hex(point.id), point.score) for point in points] for points in found]
@@ -107,6 +109,7 @@ class EdgeVectors:
             except Exception as error:  # Edge raises nothing narrower
                 if writing:  # it may be half done, so go back to what the saved watermarks vouch for
                     self._release()
+                    self._behind = True
                 raise Unavailable(f"the vector index failed: {error}") from error
 
     def _open(self) -> edge.EdgeShard:

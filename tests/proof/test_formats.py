@@ -1,0 +1,79 @@
+"""Old data is opened for ever, and data from a newer release is refused untouched."""
+
+import json
+import tarfile
+from pathlib import Path
+
+import msgspec
+import pytest
+
+from hebbflow import Memory
+from hebbflow.journal import CATALOG, signing
+from hebbflow_schemas.errors import Misconfigured
+from tests.proof.frozen.freeze import observed
+from tests.proof.story import sql, tell, turn_ids
+
+FROZEN = sorted((Path(__file__).parent / "frozen").glob("format-*"))
+
+
+@pytest.mark.parametrize("frozen", FROZEN, ids=lambda path: path.name)
+def test_a_frozen_folder_opens_rebuilds_and_takes_writes(frozen, folder):
+    with tarfile.open(frozen / "data.tar.xz") as archive:
+        archive.extractall(folder, filter="data")
+    expected = json.loads((frozen / "expected.json").read_text())
+    with Memory(folder, hebbian=expected["hebbian"]) as memory:
+        assert observed(memory) == expected["users"]
+        memory.rebuild()
+        assert observed(memory) == expected["users"]
+        memory.add("ana", "Years later.")
+        memory.forget("ana", "t2")
+        assert memory.verify().findings == []
+
+
+@pytest.mark.parametrize("frozen", FROZEN, ids=lambda path: path.name)
+def test_a_frozen_export_is_imported(faults, frozen, folder):
+    expected = json.loads((frozen / "expected.json").read_text())
+    with Memory(folder, hebbian=expected["hebbian"]) as memory:
+        assert memory.import_(frozen / "export.jsonl").refused == 0
+        assert observed(memory) == expected["users"]
+
+
+def test_the_current_format_has_been_frozen():
+    assert f"format-{signing.FORMAT}" in [path.name for path in FROZEN]
+
+
+def test_a_newer_folder_is_refused_untouched(faults, folder):
+    def files():
+        return {
+            path: (path.stat().st_mtime_ns, path.read_bytes()) for path in folder.rglob("*") if path.is_file()
+        }
+
+    with Memory(folder) as memory:
+        tell(memory)
+    (folder / "format.json").write_text(json.dumps({"format": signing.FORMAT + 1}))
+    before = files()
+    with pytest.raises(Misconfigured, match="newer hebbflow"):
+        Memory(folder)
+    assert files() == before
+
+
+def test_the_projector_stops_at_a_newer_record_rather_than_skip_it(faults, folder, monkeypatch):
+    with monkeypatch.context() as newer, Memory(folder) as memory:
+        newer.setattr(signing, "FORMAT", signing.FORMAT + 1)
+        memory.add("ana", "From the future.", turn_id="new", wait=False)
+    journal = sql(folder / "journal.db", "SELECT * FROM journal")
+    with Memory(folder) as memory, pytest.raises(Misconfigured, match="newer hebbflow"):
+        memory.add("ana", "From today.")
+    assert sql(folder / "journal.db", "SELECT * FROM journal") == journal
+    monkeypatch.setattr(signing, "FORMAT", signing.FORMAT + 1)
+    with Memory(folder) as memory:
+        assert turn_ids(memory) == ["new"]
+
+
+def test_a_notice_from_a_newer_release_stops_every_refresh(faults, runtime):
+    runtime.journal.log.append(
+        [runtime.journal.sealed(CATALOG, msgspec.msgpack.encode({"is": "unheard of"}))]
+    )
+    for _ in range(2):
+        with pytest.raises(Misconfigured, match="newer hebbflow"):
+            runtime.catalog.refresh()
