@@ -1,6 +1,7 @@
 """What every vector store must do."""
 
 import math
+import os
 import secrets
 from contextlib import closing
 
@@ -15,6 +16,7 @@ from hebbflow_schemas.queries import Point, Search
 
 pytestmark = pytest.mark.filterwarnings("ignore:Payload indexes have no effect", "ignore:Local mode performs")
 EAST = [1.0, 0.0]
+QDRANT_KEY = os.environ.get("HEBBFLOW_TEST_QDRANT_KEY")
 
 
 @pytest.fixture(params=["edge", "local", "server"])
@@ -24,7 +26,7 @@ def reopen(request, tmp_path):
         return
     location = ":memory:" if request.param == "local" else request.getfixturevalue("qdrant_url")
     name = "test" + secrets.token_hex(4)
-    with closing(QdrantClient(location, check_compatibility=False)) as client:
+    with closing(QdrantClient(location, api_key=QDRANT_KEY, check_compatibility=False)) as client:
         yield lambda: QdrantVectors(client, name, 2)
         client.delete_collection(name)
 
@@ -54,7 +56,7 @@ def ids(store, partition=0, before=2**53):
 
 def test_a_missing_collection_is_an_outage_to_a_reader_and_is_made_again_by_a_projector(qdrant_url):
     collection = "test" + secrets.token_hex(4)
-    with closing(QdrantClient(qdrant_url, check_compatibility=False)) as client:
+    with closing(QdrantClient(qdrant_url, api_key=QDRANT_KEY, check_compatibility=False)) as client:
         store = QdrantVectors(client, collection, 2)
         store.apply(0, [point(1)], [], 2)
         client.delete_collection(collection)
