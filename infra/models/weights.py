@@ -72,7 +72,8 @@ def _add_tokenizer(writer: gguf.GGUFWriter, source: Path, config: dict[str, Any]
 def _add_tensors(writer: gguf.GGUFWriter, source: Path, config: dict[str, Any]) -> None:
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
-    for name, tensor in sorted(deserialize((source / "model.safetensors").read_bytes())):
+    tensors = deserialize((source / "model.safetensors").read_bytes())  # type: ignore[no-untyped-call]
+    for name, tensor in sorted(tensors):
         # A bfloat16 is the upper half of a float32.
         weights = (
             (np.frombuffer(tensor["data"], "<u2").astype("<u4") << 16).view("<f4").reshape(tensor["shape"])

@@ -1,7 +1,6 @@
 """The story of a relationship: how it began, and its turning points, in the user's own words."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 
 from hebbflow_agents.reading import personal_share
@@ -11,33 +10,26 @@ from hebbflow_agents.speech.promises import names_a_model
 from hebbflow_agents.speech.reading import sentences
 from hebbflow_agents.text.terms import terms
 from hebbflow_schemas.rows import MemoryRow
-from hebbflow_schemas.times import DAY
 
 TURNING = 0.45
-MOST_IN_A_DAY = 3
-MOST_IN_A_CYCLE = 24
 LONGEST_READ = 4000
 
 _SUPPOSED = re.compile(r"\b(?:if|would|might|wish|imagine|suppose|pretend)\b|\?", re.I)
 
 
 def new_chapters(turns: Sequence[MemoryRow], begun: bool) -> list[Insight]:
-    """None names a model or a provider, so the story reads the same whichever one tells it."""
+    """The weightiest first, for sleep to pace. None names a model, so any model can tell the story."""
     spoken = sorted((turn for turn in turns if turn.role == "user"), key=lambda turn: turn.position)
     told = [(turn, max(own, key=_weight)) for turn in spoken if (own := _own_sentences(turn))]
     chapters = []
     if told and not begun:
         turn, sentence = told.pop(0)
         chapters.append(insight("chapter", sentence, [turn], "began the relationship", priority=1.0))
-    on_day: Counter[int] = Counter()
-    for turn, sentence in sorted(told, key=lambda pair: -_weight(pair[1])):
-        weight, repeated = _weight(sentence), any(sentence == c.derived.text for c in chapters)
-        if weight >= TURNING and on_day[turn.at // DAY] < MOST_IN_A_DAY and not repeated:
-            on_day[turn.at // DAY] += 1
-            chapters.append(insight("chapter", sentence, [turn], "is a turning point", priority=weight))
-        if len(chapters) == MOST_IN_A_CYCLE:
-            break
-    return chapters
+    return chapters + [
+        insight("chapter", sentence, [turn], "is a turning point", priority=weight)
+        for turn, sentence in sorted(told, key=lambda pair: -_weight(pair[1]))
+        if (weight := _weight(sentence)) >= TURNING
+    ]
 
 
 def _own_sentences(turn: MemoryRow) -> list[str]:
