@@ -49,7 +49,7 @@ def doctor(data: Data = None, as_json: Json = False) -> None:
     """Check settings, stores, keys and the embedder, and change nothing. The exit code is 1 on a fault."""
     from hebbflow.doctor import diagnose
 
-    logging.disable()  # the drivers would log each failure that the report is about to explain
+    logging.getLogger("aiokafka").setLevel(logging.CRITICAL)  # it logs each failure that the report explains
     found = diagnose(data)
     lines = (
         f"{'ok' if check.ok else 'FAULT':<6}{check.name:<14}{check.detail}"

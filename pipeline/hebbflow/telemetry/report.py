@@ -8,11 +8,10 @@ from typing import Any
 import duckdb
 
 from hebbflow_schemas.analytics import Analytics, AnalyticsReport, Estimate, Figures, RateCard
-from hebbflow_schemas.errors import Unavailable
+from hebbflow_schemas.errors import TooLarge, Unavailable
 from hebbflow_schemas.names import tenant_prefix
 from hebbflow_schemas.times import DAY, END_OF_TIME, SECOND, day_of, micros, micros_or, moment_of
 
-ATTEMPTS = 5
 JOULES_IN_A_KWH = 3.6e6
 
 _DUCKDB: dict[str, Any] = {
@@ -23,22 +22,26 @@ _DUCKDB: dict[str, Any] = {
     "threads": 1,  # a report must not take the cores that recall is using
 }
 
-# A torn line is read as a row of nulls, which the span then leaves out.
-_QUERY = f"""
-WITH usage AS (
-    SELECT *, "at" // {DAY} AS day, operation = 'recall' AND outcome = 'ok' AS recalled
-    FROM read_json(
-        $files, format = 'newline_delimited', ignore_errors = true, hive_partitioning = false,
-        columns = {{
-            'at': 'BIGINT', tenant: 'VARCHAR', operation: 'VARCHAR', interface: 'VARCHAR', outcome: 'VARCHAR',
-            micros: 'BIGINT', hits: 'BIGINT', tokens: 'BIGINT', turns: 'BIGINT', used: 'BIGINT',
-            model_calls: 'BIGINT', tenant_hash: 'VARCHAR'
-        }}
-    )
-    WHERE "at" >= $since AND "at" < $until
-        AND ($all_tenants OR tenant = $tenant OR tenant_hash = $tenant_hash)
-        AND operation IS NOT NULL AND interface IS NOT NULL AND micros IS NOT NULL
+_COLUMNS = dict.fromkeys(("operation", "interface", "outcome"), "VARCHAR") | dict.fromkeys(
+    ('"at"', "micros", "hits", "tokens", "turns", "used", "model_calls"), "BIGINT"
 )
+_CREATE = f"CREATE TABLE usage ({', '.join(f'{name} {kind}' for name, kind in _COLUMNS.items())})"
+
+# A torn line is read as a row of nulls, which the span then leaves out.
+_LOAD = f"""
+INSERT INTO usage SELECT {", ".join(_COLUMNS)}
+FROM read_json(
+    $file, format = 'newline_delimited', ignore_errors = true, hive_partitioning = false,
+    columns = {{
+        tenant: 'VARCHAR', tenant_hash: 'VARCHAR',
+        {", ".join(f"{name}: '{kind}'" for name, kind in _COLUMNS.items())}
+    }}
+)
+WHERE "at" >= $since AND "at" < $until AND ($all_tenants OR tenant = $tenant OR tenant_hash = $tenant_hash)
+    AND operation IS NOT NULL AND interface IS NOT NULL AND micros IS NOT NULL
+"""
+
+_QUERY = f"""
 SELECT
     operation, interface, day, min("at") AS first, max("at") AS last,
     count(*) AS calls,
@@ -50,7 +53,7 @@ SELECT
     count(*) FILTER (operation = 'feedback' AND outcome = 'ok') AS reports,
     sum(hits) AS shown, sum(used) AS used, sum(turns) AS turns, sum(tokens) AS tokens,
     sum(model_calls) AS model_calls
-FROM usage
+FROM (SELECT *, "at" // {DAY} AS day, operation = 'recall' AND outcome = 'ok' AS recalled FROM usage)
 GROUP BY GROUPING SETS ((), (operation), (interface), (day))
 ORDER BY operation, interface, day
 """
@@ -59,7 +62,10 @@ Row = dict[str, Any]
 
 
 def report(folder: Path, request: Analytics, rates: RateCard) -> AnalyticsReport:
-    rows = _rows(folder, request)
+    try:
+        rows = _rows(folder, request)
+    except duckdb.OutOfMemoryException:
+        raise TooLarge('there are too many calls for one report; narrow "since" and "until"') from None
     total = next((row for row in rows if {row["operation"], row["interface"], row["day"]} == {None}), {})
 
     def by(column: str) -> dict[Any, Figures]:
@@ -88,7 +94,7 @@ def estimate(seconds: float, model_calls: int, rates: RateCard) -> Estimate:
 
 
 def _rows(folder: Path, request: Analytics) -> list[Row]:
-    """A writer may delete an old file between its being listed and read, and then the list is made again."""
+    """File by file, since a writer may delete one between its being listed and read."""
     span = {
         "since": micros_or(request.since, 0),
         "until": micros_or(request.until, micros(END_OF_TIME)),
@@ -96,22 +102,22 @@ def _rows(folder: Path, request: Analytics) -> list[Row]:
         "tenant_hash": tenant_prefix(request.tenant),
         "all_tenants": request.all_tenants,
     }
-    for _ in range(ATTEMPTS):
-        if not (files := _files_in(folder)):
-            return []
-        try:
-            with duckdb.connect(":memory:", config=_DUCKDB) as database:
-                found = database.execute(_QUERY, span | {"files": files})
-                names = [column[0] for column in found.description]
-                return [dict(zip(names, row, strict=True)) for row in found.fetchall()]
-        except duckdb.Error as error:
-            cause = type(error).__name__
-    raise Unavailable(f"the telemetry files cannot be read ({cause}); check their permissions and try again")
+    with duckdb.connect(":memory:", config=_DUCKDB) as database:
+        database.execute(_CREATE)
+        for file in _files_in(folder):
+            try:  # DuckDB takes every path for a pattern
+                database.execute(_LOAD, span | {"file": glob.escape(str(file))})
+            except duckdb.IOException:
+                if file.exists():
+                    raise Unavailable(f"the telemetry file {file.name} cannot be read") from None
+        found = database.execute(_QUERY)
+        names = [column[0] for column in found.description]
+        return [dict(zip(names, row, strict=True)) for row in found.fetchall()]
 
 
-def _files_in(folder: Path) -> list[str]:
-    """DuckDB takes every path for a pattern."""
-    return [glob.escape(str(file.absolute())) for file in sorted(folder.glob("*.jsonl"))]
+def _files_in(folder: Path) -> list[Path]:
+    """The oldest first, since they are the next to go."""
+    return sorted(folder.absolute().glob("*.jsonl"))
 
 
 def _figures(found: Row, rates: RateCard) -> Figures:
