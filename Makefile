@@ -50,6 +50,7 @@ bench: install ## Measure speed against the bare parts; see docs/performance.md
 generated: install ## Write the JSON Schemas and the reference pages again
 	$(BIN)/python -m hebbflow_schemas.publishing
 	$(BIN)/python -m infra.reference
+	$(BIN)/python -m infra.grafana
 
 constraints: install ## Pin the newest versions that pyproject.toml allows
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --upgrade --extra dev \
