@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from hebbflow_agents.speech.facts import announces_change, statements_in, supersedes
+from hebbflow_agents.speech.facts import statements_in, supersedes
 from hebbflow_agents.speech.instructions import instructions_in
 from hebbflow_agents.speech.promises import promises_in
 from hebbflow_agents.speech.questions import slots_asked
@@ -56,12 +56,7 @@ def main() -> None:
         [(r["instruction"], bool(instructions_in(r["text"]))) for r in rows_of("instructions", half)],
     )
     report("supersession", [("new" in r, bool(superseded_slots(r))) for r in facts])
-    report("change announced", [("new" in r, announces_change(later_turn(r))) for r in facts])
     print("a user's look-alike supersedes:", share(map(superseded_slots, look_alikes)))
-    print(
-        "a change supersedes or is announced:",
-        share(superseded_slots(r) or announces_change(r["new"]) for r in changes),
-    )
     print(
         "the question asks for the superseded slot:",
         share(superseded_slots(r).intersection(slots_asked(r["question"])) for r in changes),

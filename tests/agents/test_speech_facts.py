@@ -1,11 +1,10 @@
-import time
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hebbflow_agents.speech.facts import MOST_STATEMENTS, announces_change, statements_in, supersedes
-from hebbflow_agents.speech.questions import asks_history, slots_asked
+from hebbflow_agents.speech.facts import MOST_STATEMENTS, core_statements_in, statements_in, supersedes
+from hebbflow_agents.speech.questions import asks_history, asks_own_present, slots_asked
+from hebbflow_agents.speech.updates import Update, update_of
 
 
 def replaced(old: str, new: str) -> set[str]:
@@ -55,7 +54,7 @@ def test_a_changed_fact_supersedes_the_slot_that_its_question_asks_for(
 )
 def test_what_is_not_asserted_of_the_speaker_now_is_no_fact_and_no_change(text: str) -> None:
     assert statements_in(text) == []
-    assert not announces_change(text)
+    assert update_of("I live in Hull", text, "Where do I live?") is Update.NONE
 
 
 @pytest.mark.parametrize(
@@ -70,6 +69,12 @@ def test_what_is_not_asserted_of_the_speaker_now_is_no_fact_and_no_change(text: 
         ("I work at Contoso", "I don't work at Northwind anymore"),
         ("I work at Contoso", "I left Northwind"),
         ("I'm allergic to peanuts", "I'm allergic to shellfish"),
+        ("I work at Acme", "I work at the food bank on Saturdays"),
+        ("I work at Acme", "I got laid off in 2020 and it was awful"),
+        ("I drive a Civic", "I drive a forklift at work"),
+        ("My number is 555-0101", "While abroad my number is 555-0166"),
+        ("My 5k PB is 22:40", "Jen got a new 5k PB, 21:15"),
+        ("I have yoga on Mondays", "Yoga moved to Tuesday this week"),
     ],
 )
 def test_an_addition_or_a_repetition_supersedes_nothing(old: str, new: str) -> None:
@@ -86,8 +91,39 @@ def test_only_identity_facts_are_core_and_each_spans_its_sentence() -> None:
     ]
 
 
-def test_a_change_is_announced_even_without_a_slot() -> None:
-    assert announces_change("I knit left-handed now")
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I changed my name to Ada",
+        "Friends call me Ada",
+        "My birthday is 3 May",
+        "I was born on May 3rd",
+        "I use they/them",
+        "I have a peanut allergy and I live in Oslo",
+        "I was diagnosed with epilepsy",
+    ],
+)
+def test_the_quick_check_for_core_facts_misses_none(text: str) -> None:
+    assert core_statements_in(text) == [s for s in statements_in(text) if s.core] != []
+
+
+@pytest.mark.parametrize(
+    ("later", "update"),
+    [
+        ("Loving my new Fairphone", Update.LIKELY),
+        ("sold the Pixel", Update.LIKELY),
+        ("my phone is so slow now", Update.NONE),
+        ("Bought my son a Nokia", Update.NONE),
+        ("I had a Nokia for years", Update.NONE),
+    ],
+)
+def test_an_update_brings_another_value_or_ends_the_old_one(later: str, update: Update) -> None:
+    assert update_of("My phone is a Pixel", later, "What phone do I have?") is update
+
+
+def test_only_a_question_about_the_speakers_present_looks_for_an_update() -> None:
+    assert all(map(asks_own_present, ["Where do I live?", "What's my rent?", "When is choir?"]))
+    assert not any(map(asks_own_present, ["Where did I live?", "Where should I live?", "Who is Ana?"]))
 
 
 def test_a_question_about_a_replaced_value_asks_for_history() -> None:
@@ -111,7 +147,7 @@ def test_any_text_gives_few_statements_with_spans_inside_it(text: str) -> None:
 
 @pytest.mark.parametrize("unit", ["my new ", "' ", "1", "i have 2 " * 50 + ". "])
 def test_a_huge_turn_is_read_only_at_its_ends(unit: str) -> None:
-    text = unit * (256 * 1024 // len(unit)) + "\nI work at Acme."
-    started = time.process_time()
-    assert "employer" in {s.slot for s in statements_in(text)}
-    assert time.process_time() - started < 0.5
+    filler = unit * (128 * 1024 // len(unit))
+    slots = {s.slot for s in statements_in(f"{filler}\nI live in Oslo.\n{filler}\nI work at Acme.")}
+    assert "employer" in slots
+    assert "home" not in slots

@@ -26,8 +26,23 @@ ONE_OCCASION = 3600 * SECOND
 """Turns of one conversation that are closer than this elaborate on each other."""
 RIVALS = 12
 """The later turns, nearest in meaning to the leading answer, that are read as possible updates of it."""
+CHANCE = 0.1
+"""The least cosine that unrelated texts are taken to score. A short history understates it."""
+AS_GOOD = 0.2
+"""An update is at least this share as close as the answer is to the question."""
 COMPARABLE = 0.75
 """Of several updates the latest wins, if it is at least this share as close as the closest."""
+
+_DOUBT = {
+    Update.LIKELY: 1.0,
+    Update.CHANGE: 1.4,
+    Update.POSSIBLE: 1.9,
+    Update.UNMARKED: 3.2,
+    Update.NONE: inf,
+}
+"""The weaker a turn's wording, the closer in meaning it must be."""
+_KINDS = ("favourite:", "record:", "when:", "count:", "dose:", "allergy:")
+"""A favourite podcast is close in meaning to a favourite book, and is no update of it."""
 
 
 def played(memory: MemoryRow, frames: Iterable[MemoryRow]) -> bool:
@@ -78,7 +93,7 @@ def slots_in_play(pool: Pool, seeds: Sequence[Candidate]) -> list[str]:
 def put_current_first(
     pool: Pool, candidates: Sequence[Candidate], frames: Sequence[MemoryRow], rules: RecallRules
 ) -> list[Candidate]:
-    """However well used a statement is, the one that changed it goes above it, unless the past is asked for."""
+    """However well used a statement is, the one that changed it goes above, unless the past is asked for."""
     question = pool.question
     stating = [c for c in candidates if _statements(c) and not played(c.memory, frames)]
     changed = successors({c.memory.ref: c.memory for c in stating}.values(), frames)
@@ -108,10 +123,16 @@ def put_current_first(
 def open_to_update(pool: Pool, best_first: Sequence[Candidate]) -> Candidate | None:
     """The leading answer, if it is the user's own and the question is about how things stand for them now."""
     question = pool.question
-    if question.periods or question.of_the_assistant or not asks_own_present(question.text):
+    if (
+        question.periods
+        or question.speakers
+        or question.of_the_assistant
+        or not asks_own_present(question.text)
+    ):
         return None
     own = (c for c in best_first[:LEADING] if c.memory.role == "user" and c.memory.layer != "procedural")
-    return next((c for c in own if c.memory.statements or not c.text.endswith("?")), None)
+    answers = (c for c in own if "stated" in c.parts or _above_chance(pool, c.cosine))
+    return next((c for c in answers if c.memory.statements or not c.text.endswith("?")), None)
 
 
 def put_update_first(
@@ -126,15 +147,18 @@ def put_update_first(
 
     `likeness` is the cosine of later passages to `answer`. Habit plays no part in how close one is.
     """
+    stating = {c: 0.0 for c in best_first if "stated" in c.parts}
     closeness = {
-        c: (pool.above_background(c.cosine) + pool.above_background(cosine)) / 2
-        for c, cosine in likeness.items()
+        c: (_above_chance(pool, c.cosine) + _above_chance(pool, cosine)) / 2
+        for c, cosine in {**stating, **likeness}.items()
         if _said_later(c.memory, answer.memory) and not c.superseded and not played(c.memory, frames)
     }
+    least = max(rules.update_closeness, AS_GOOD * _above_chance(pool, answer.cosine))
     updates = [
         c
         for c, close in closeness.items()
-        if close >= rules.update_closeness and close >= rules.update_closeness * _doubt(pool, answer, c)
+        if _fills_the_slot(pool, answer, c)
+        or (close >= least and close >= rules.update_closeness * _DOUBT[_wording(pool, answer, c)])
     ]
     if not updates:
         return list(best_first)
@@ -142,10 +166,15 @@ def put_update_first(
     latest = max(
         (c for c in updates if closeness[c] >= least), key=lambda c: (c.memory.position, closeness[c])
     )
-    if latest.score <= answer.score:
-        adjust(latest, "currency", answer.score - latest.score + AHEAD)
+    if latest is not best_first[0]:
+        adjust(latest, "currency", best_first[0].score - latest.score + AHEAD)
         latest.via.add("fact")
     return ranked({*best_first, latest})
+
+
+def _above_chance(pool: Pool, cosine: float) -> float:
+    chance = max(pool.background, CHANCE)
+    return max(cosine - chance, 0.0) / max(1 - chance, 0.01)
 
 
 def _said_later(later: MemoryRow, earlier: MemoryRow) -> bool:
@@ -153,31 +182,25 @@ def _said_later(later: MemoryRow, earlier: MemoryRow) -> bool:
     return later.role == "user" and later.subject == earlier.subject and later.at > earlier.at + pause
 
 
-def _doubt(pool: Pool, answer: Candidate, later: Candidate) -> float:
-    """How many times closer than the least that `later` must be: the weaker its wording, the closer."""
+def _fills_the_slot(pool: Pool, answer: Candidate, later: Candidate) -> bool:
+    """Whether the rules could read the later statement, and not the one that it replaces."""
+    asked = pool.question.slots
+    unread = not any(statement.slot in asked for statement in _statements(answer))
+    return unread and any(said.exclusive and said.slot in asked for said in _statements(later))
+
+
+def _wording(pool: Pool, answer: Candidate, later: Candidate) -> Update:
+    """Where the slots do say what a turn is about, they overrule its likeness."""
+    if later.passage and opens_fiction(later.memory.text[: later.memory.passages[later.passage][0]]):
+        return Update.NONE
     wanted = {*pool.question.slots, *(statement.slot for statement in _relevant(pool, answer))}
-    stated = {statement.slot for statement in _statements(later)}
-    elsewhere = bool(wanted and stated) and wanted.isdisjoint(stated)
-    if elsewhere and any(
-        slot.startswith(_KINDS) and slot.split(":")[0] in _families(wanted) for slot in stated
-    ):
-        return inf
-    update = update_of(answer.text, _in_its_turn(later), pool.question.text)
-    return {Update.NONE: inf, Update.POSSIBLE: 1.5, Update.LIKELY: 1.0}[update] + elsewhere
-
-
-_KINDS = ("favourite:", "record:", "when:", "count:", "dose:", "allergy:")
-"""A favourite podcast is close in meaning to a favourite book, and is no update of it."""
-
-
-def _families(slots: Iterable[str]) -> set[str]:
-    return {slot.split(":")[0] for slot in slots}
-
-
-def _in_its_turn(candidate: Candidate) -> str:
-    """A passage that follows "imagine this" is no more in earnest than the first one."""
-    text, (_, end) = candidate.memory.text, candidate.memory.passages[candidate.passage]
-    return candidate.text if not candidate.passage or not opens_fiction(text[:end]) else ""
+    stated = _statements(later)
+    update = update_of(answer.text, later.text, pool.question.text)
+    if not wanted or not stated or any(said.exclusive and said.slot in wanted for said in stated):
+        return update
+    kinds = tuple(kind for kind in _KINDS if any(slot.startswith(kind) for slot in wanted))
+    sibling = any(statement.slot.startswith(kinds) for statement in stated)
+    return Update.POSSIBLE if update in (Update.LIKELY, Update.CHANGE) and not sibling else Update.NONE
 
 
 def _meaning(memory: MemoryRow) -> tuple[str, ...]:

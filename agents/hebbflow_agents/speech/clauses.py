@@ -27,43 +27,49 @@ class Clause(NamedTuple):
 _PEOPLE = any_of(PEOPLE_WORDS)
 _FICTION = phrase(rf"""
     role[- ]?play(ing)? | rp | in[- ]character | pretend(ing)? | suppose(?<!i suppose) | supposing
-    | hypothetical(ly)?
-    | imagine(?<!not imagine) | let's (say|assume) | ^(say|assume|assuming) (that )?(i|we|my) | picture this
-    | for (the sake of argument|argument's sake) | thought experiment | alternate (universe|reality|timeline)
-    | parallel universe | translat(e|ion of) | how (do|would) (you|i) say | proofread | fix (the|my) grammar
+    | hypothetical(ly)? | imagine(?<!not imagine) | let's (say|assume)
+    | ^(say|assume|assuming) (that )?(i|we|my) | picture this | for (the sake of argument|argument's sake)
+    | thought experiment | alternate (universe|reality|timeline) | parallel universe | translat(e|ion of)
+    | how (do|would) (you|i) say | proofread | fix (the|my) grammar
     | (correct|rewrite|rephrase) (this|my sentence) | (example|practice|sample) sentence | repeat after me
-    | ^(write|draft|edit|summari[sz]e) [\w ]{{1,40}}: | ^you are (a|an|the) [\w ]{{2,30}} and i am | ^act as
-    | i (will play|am playing|play) (a|an|as|the (role|part)) | (speaking|writing|acting) as
+    | ^(write|draft|edit|summari[sz]e) [\w ]{{1,40}}: | ^you are (a|an|the|my) [\w ]{{2,30}}(,|,? and) i am
+    | ^act as | i (will play|am playing|play) (a|an|as|the (role|part)) | (speaking|writing|acting) as
     | you (be|play) (the|a|my)
     | (in|for) (my|the|this|our) (\w+ )?(story|novel|game|campaign|scene|script|screenplay|play|poem|song
-        | fanfic|sim|save|dreams?)
+        | fanfic|sim|save|dreams?|nightmares?)
     | in (the sims|minecraft|skyrim|stardew|gta|animal crossing|d&d|dnd)
-    | my (\w+ )?(character|persona|avatar)
-    | (dreamt|dreamed|had a dream) | (wrote|writes|said|says|texted|posted|reads|goes|message|text|email
-        | quote|line|lyrics?)( \w+){{0,3}}:
+    | my (\w+ )?(character|persona|avatar) | (dreamt|dreamed|had a dream)
+    | (wrote|writes|said|says|texted|posted|reads|goes|message|text|email | quote|line|lyrics?)( \w+){{0,3}}:
     | ^as (a |an |the )?(\w+ ){{0,2}}\w+: | (message|text|email|note|letter) from [\w ]{{1,30}}:
     | ^(my )?{_PEOPLE}:
     | (story|novel|chapter|scene|opening|bio|profile|caption|dialogue|monologue|script|prompt|example|exercise
         | homework|template|joke|lie|tweet|post|review|scenario|draft|practice)( \w+){{0,3}}(:| goes(?= i ))
-    | mock interview | two truths | (in|for) (a|an|my|the|this|our) (\w+ )?(simulation|improv|sketch|skit|larp)
+    | let's (play|practi[sc]e|rehearse) | ^be (my|a|an|the) | ^(rewrite|rephrase|reword|paraphrase)
+    | (song|line|saying|joke|poem|story|quote) goes
+    | (a fake|made.up|dummy|placeholder) (one|name|number|example)
+    | ^(type|say|read|copy|repeat|spell|check|fix|complete) [\w ]{{1,30}}: | ^playing (a|an|as|the)
+    | new game(?=[,:]) | i am (a|an|the) [\w ]{{2,30}}(,|,? and) you are (the|a|an|my)(?! (best|first|only)\b)
+    | sentence of the day | (diary|journal)( \w+){{0,3}}: | mock interview | two truths
+    | (in|for) (a|an|my|the|this|our) (\w+ )?(simulation|improv|sketch|skit|larp)
 """)
+_CASTING = phrase(r"you are (a|an|the|my) [\w ]{2,40}[.!] i am (a|an|the|your)")
 _STAGE_DIRECTION = re.compile(r"(?<![*\w])\*[a-z]+s\b[^*\n]{0,80}\*(?!\*)")
 _RETRACTED = phrase(
     r"just kidding | jk | only joking | just joking | april fools | i wish(?=[.!]*$) | yeah right"
 )
 _UNASSERTED_FROM_HERE = phrase(r"""
     if | unless | whether | wish | in (an ideal|a perfect) world | in (another|my next) life | ideally
-    | one day
-    | some ?day | (?<!i )(?<!doctor )(said|says|claims?|claimed|tells|thinks|believes|assumes|assumed|reckons
+    | one day | some ?day
+    | (?<!i )(?<!doctor )(said|says|saying|claims?|claimed|tells|thinks|believes|assumes|assumed|reckons
         | heard)
     | (people|they|everyone) (think|assume|say) | told (me|us|him|her|them|everyone|my \w+) | was like
-    | according to
-    | rumou?r | not true | lied | thought | ^(once|as soon as|by the time) (i|we) | ^when (i|we) (?!\w+ed\b)
+    | according to | rumou?r | not true | lied | thought | ^(once|as soon as|by the time) (i|we)
+    | ^when (i|we) (?!\w+ed\b)
     | ^(back |years ago )?(when (i|we) (was|were|lived|worked) | in (19|20)\d\d | as a (kid|child|teen\w*
         | student))
     | (flat|place|house|job|car) (i|we) (viewed|saw|looked at|want)
-    | ^(back (then|in) | growing up | years ago | before (i|we|that) | next (week|month|year|summer|spring)
-        | tomorrow)
+    | ^(back (then|in) | growing up | years (ago|back) | before \w+ | previously | originally | next (week
+        | month|year|summer|spring) | tomorrow)
     | ^(this week(end)? | tonight | for (the|this) (week|weekend|summer))(?=,)
 """)
 _UNASSERTED_REST_OF_CLAUSE = phrase(r"""
@@ -71,25 +77,26 @@ _UNASSERTED_REST_OF_CLAUSE = phrase(r"""
     | going to
     | (want|wants|wanted|need|hope|plan|planning|hoping|trying|looking|about|tempted|aim|aiming|intend|used
         | supposed) to
-    | (thinking|dreaming|planning) (of|about|on) | considering | hoping | hopefully | aiming | hope
-    | almost(?! \d) | nearly(?! \d)
-    | my (goal|plan|target|dream|aim) | (previous|former|last|old) (role|job|position)
-    | applied | applying | interview(ed|ing)? | did not | have not(?! (smoked|had a|drunk|eaten)) | never
+    | ^thinking | looking (at|for|into) | (thinking|dreaming|planning) (of|about|on) | considering | hoping
+    | hopefully | aiming | hope | almost(?! \d) | nearly(?! \d) | my (goal|plan|target|dream|aim)
+    | (previous|former|last|old) (role|job|position) | applied | applying | interview(ed|ing)? | did not
+    | have not(?! (smoked|had a|drunk|eaten|.{1,40} since)) | never
 """)
 _TO_THE_END = ("if", "unless", "said", "says", "was like", "wish", "ideally")
 _NOT_NOW = phrase(rf"""
     as a (kid|child|teen\w*|baby) | when i was | back (in (the day|college|school|(19|20)\d\d)|then)
-    | growing up
-    | in my (teens|twenties|youth|20s) | at the time | tomorrow
-    | next (week|month|year|spring|summer|autumn|fall|winter)
-    | soon | eventually | (i|we) (moved|lived|worked) .* in (19\d|20[01])\d(?!.* since) | temporar(y|ily)
-    | rental | rented(?= (a )?car) | loaner | courtesy car | borrow(ed|ing) | test.dr[io]v\w+
+    | growing up | in my (teens|twenties|youth|20s) | at the time | tomorrow
+    | next (week|month|year|spring|summer|autumn|fall|winter) | soon | eventually
+    | (i|we) (moved|lived|worked) .* in (19\d|20[01])\d(?!.* since) | temporar(y|ily) | rental
+    | rented(?= (a )?car) | loaner | courtesy car | borrow(ed|ing) | test.dr[io]v\w+
     | on (holiday|vacation|loan|a trip|business) | visiting | house.?sitting | airbnb | hotel room
     | while (my|mine|the)
     | (?<!free )for (the|a|two|three|a few|a couple of) (day|night|week|weekend|summer|conference|wedding
         | holiday|(road )?trip)s?(?! now)
-    | (guest|day) pass | hire car | at the hotel | (dog|cat|pet).?sitting | looking after | for lent
-    | for \w+ only | (until|till) {DAY} | just (for )?(today|tonight|this (week|once)) | (today|this week) only
+    | in my (head|mind) | here (this|for the) week(end)? | spending (the|a|\w+) (week|month|summer|winter)s?
+    | fostering | (guest|day) pass | hire car | at the hotel | (dog|cat|pet).?sitting | looking after
+    | for lent | for \w+ only | (until|till) {DAY} | just (for )?(today|tonight|this (week|once))
+    | (today|this week) only
 """)
 _PASSING = phrase(
     r"^i am (?!a |an )(\w+ing|in|at|on)\b.*\b(today|tonight|this (week|weekend|morning|afternoon))"
@@ -97,17 +104,16 @@ _PASSING = phrase(
 _SINCE = phrase("as of | since | starting | from")
 _ADDITIVE = phrase(r"""
     also | too(?=[,.!]|$| now) | as well | another | additional | second(?! year) | spare | backup | extra
-    | on the side
-    | side (job|gig|hustle) | in addition | on top of | alongside | one of my | other(?! (one|day)) | plus
-    | volunteer\w*
-    | weekend (job|car|gig) | (on|at) weekends | (phone|laptop|car|number|one) for work | holiday home | both
-    | (spare|free) time | as a hobby | for fun | moonlight\w* | (work|company) (gave|issued)
+    | on the side | side (job|gig|hustle) | in addition | on top of | alongside | one of my
+    | other(?! (one|day)) | plus | volunteer\w* | weekend (job|car|gig) | (on|at) weekends
+    | (phone|laptop|car|number|one) for work | holiday home | both | (spare|free) time
+    | as (a|my) (work|second|spare) | as a hobby | for fun | moonlight\w* | (work|company) (gave|issued)
 """)
 _ASKS = phrase(r"""
     ^((so|and|but|ok|hey|also) )?((what|where|who|why|how|which)(?! (a|i|we|is \w+|means|makes)\b)
     | (what|where|who|why|how) is
     | (is|are|am|do|does|did|can|could|should|would|will|shall|have|has|was)
-        (not )?(i|we|you|it|my|there|that|this|he|she|they))
+        (not )?(i|we|you|it|my|there|that|this|he|she|they) | is \w+)
 """)
 _BREAK = re.compile(
     r"""[,;:](?:\s|$) | \s[-–—]+\s | [—()] | \s(?=(?:but|because|bc|cos|although|though|which)\s)
@@ -198,9 +204,11 @@ def asserted(text: str) -> Iterator[Clause]:
     read = [(sentence, plain(sentence.text)) for sentence in sentences(text)]
     if any(_RETRACTED.search(said) for _, said in read[-1:]):
         return
+    previous = ""
     for (start, end, original), said in read:
-        if _is_fiction(said):
+        if _is_fiction(said) or (previous.startswith("you are ") and _CASTING.match(f"{previous} {said}")):
             return
+        previous = said
         names = _names(original)
         additive = bool(_ADDITIVE.search(said))
         for clause in _stated_parts(said):

@@ -83,12 +83,13 @@ _HISTORY = phrase(r"""
 """)
 _PRESENT = phrase(r"""
     (do|am|are|have|can people) (i|we) | (is|are|does|do) (my|our) | (where|what|who|which \w+) (i|we) \w+
-    | (what|who|where|when) (my|our) [\w ]{2,30} (is|are) | remind me (of )?(my|our) | (reach|call|contact) me
-    | who \w+s me | (what|which|who|how \w+) [\w ]{0,30}(is|are) [\w ]{0,30}(my|our) | ^(when|what (time|day)) is
+    | (what|who|where|when) (my|our) [\w ]{2,30} (is|are) | remind me (of )?(my|our)
+    | (reach|call|contact|for) me | who \w+s me
+    | (what|which|who|how \w+) [\w ]{0,30}(is|are) [\w ]{0,30}(my|our) | ^(when|what (time|day)) is
 """)
 _NOT_THE_PRESENT = phrase(r"""
-    did | was | were | had | will | would(?! you) | should | going to | ever | recommend\w* | suggest\w* | advice
-    | tips | ideas
+    did | was | were | had | will | would(?! you) | should | going to | ever | recommend\w* | suggest\w*
+    | advice | tips | ideas
 """)
 
 

@@ -26,16 +26,13 @@ _OCCASIONS = listed(
     "class classes lesson lessons session sessions practice meeting appointment slot night weekly"
 )
 _VALUE_ENDS = phrase(rf"""
-    and | but | so | with | for | since | because | as | when | where | which | who | that | after | from
-    | while | if
-    | last | this | today | yesterday | tonight | again | instead | too | anymore | any more | not | is | was
-    | i | my
-    | in | on | at | to | by | about | near | though | these | here | there | (?<=. )(full|part).time
-    | permanently | please
+    and | but | so | with | for | since | because | as | when | whenever | where | which | who | that | after
+    | from | while | if | last | this | today | yesterday | tonight | again | instead | too | anymore
+    | any more | not | is | was | i | my | in | on | at | to | by | about | near | though | these | here
+    | there | (?<=. )(full|part).time | permanently | please
     | (a|an|\d+|two|three|four|five|six|ten|a few|a couple of) (day|week|month|year)s?
-    | a (month|year|day|week) | per
-    | over | back | ever | every | starting | until | going | now | then | nearly | almost | ago | earlier
-    | {DAY}(?<=.{{10}})
+    | a (month|year|day|week) | per | over | back | ever | every | starting | until | going | now | then
+    | nearly | almost | ago | earlier | {DAY}(?<=.{{10}})
 """)
 _OPENING = re.compile(
     r"(?:(?:a|an|the|my|new|used|old|full.time|part.time"
@@ -144,5 +141,6 @@ def brand_slot(value: str, *, sure: bool = True) -> str | None:
 _ACCESSORIES = listed("""
     case charger cable watch tv buds tablet tab fridge club clubs ball shirt lesson lessons game
     monitor account card router lego toy stock shares dealer dealership app class tournament course trip art
-    playlist extension
+    playlist extension microwave machine dishwasher oven freezer printer soundbar speaker headphones earbuds
+    mower lawnmower generator motorbike scooter keyboard
 """)

@@ -61,7 +61,7 @@ _NOT_KEPT = listed("""
     dollar pound error file column list deadline assignment essay egg guest mile kilo lb kg
 """)
 _KEPT = rf"""
-    (?P<noun>((?!of |and |more |other |in |on |at |to |for )[a-z-]+ ){{0,2}}?([a-z-]+[^\Wsu]s|children|fish
+    (?P<noun>((?!of |and |more |other |in |on |at |to |for )[a-z-]+ ){{0,2}}?([a-z-]+[^\Wsu]s|children|\w*fish
         | sheep|{any_of(PET_WORDS)}|kid|car))
 """.strip()
 

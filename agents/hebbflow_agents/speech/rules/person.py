@@ -185,7 +185,7 @@ RULES = (
         _SPLIT,
         "single broke broken split dumped divorced divorce separated ended; together & anymore longer",
         r"""
-        ^i am single(?![ -]\w*handed) | (^i|and i|^me and \w+( \w+)?)
+        ^i am single(?![ -](\w*handed|parenting)) | (^i|and i|^me and \w+( \w+)?)
             (have |are |am |got )?(broke up|broken up|split( up|$)|divorced|separated|ended things)
         | and i are not together | dumped me | broke up with me
         | ^(my|the) divorce (is|was|got|came) (final\w*|through)

@@ -10,7 +10,7 @@ from hebbflow_agents.speech.vocabulary import JOBS, MONTH, STATES, listed
 _DWELLING = "(apartment|flat|house|condo|studio|home|place|cottage|bungalow|townhouse)"
 _REGIONS = listed("suburbs countryside country city coast mountains downtown uk us usa netherlands states")
 _NOT_PLACES = STATES | listed("""
-    fear hope denial bed sofa couch room next another different kitchen chapter step
+    library fear hope denial bed sofa couch room next another different kitchen chapter step
     plan constant peace moment past present world hoodies pajamas leggings tears page section it them her him
     home night nights days morning mornings
 """)
