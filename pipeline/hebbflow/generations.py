@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Sequence
 from functools import cache
 
-from hebbflow.embedders import Embedder, open_embedder
+from hebbflow.embedders import Embedder, SameWidth, open_embedder
 from hebbflow.graph import Graph, GraphStore, space_of
 from hebbflow.in_flight import InFlight
 from hebbflow.journal import Journal
@@ -31,7 +31,7 @@ class Generations:
         """No edge crosses owners, so partition p can live on `graphs[p % len(graphs)]` alone."""
         self.graphs = graphs
         self.in_flight = InFlight()
-        self.embedder: Callable[[str], Embedder] = cache(lambda name: open_embedder(name, settings))
+        self.embedder: Callable[[str], Embedder] = cache(self._open_embedder)
         self._settings, self._journal, self._catalog = settings, journal, catalog
         self._open_vectors, self._deployment = open_vectors, deployment
         self._lock = threading.Lock()
@@ -85,6 +85,12 @@ class Generations:
     def close(self) -> None:
         for store in (*self._vectors.values(), *self.graphs):
             store.close()
+
+    def _open_embedder(self, name: str) -> Embedder:
+        def stored_width() -> int | None:
+            return next((g.dimensions for g in self._catalog.generations if g.embedder == name), None)
+
+        return SameWidth(open_embedder(name, self._settings), stored_width)
 
     def _graph(self, number: int, partition: int) -> Graph:
         return Graph(self.graphs[partition % len(self.graphs)], space_of(self._deployment, number, partition))

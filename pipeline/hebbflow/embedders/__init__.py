@@ -1,12 +1,13 @@
 """Embedders. Each loads its model on first use, so opening a memory or rebuilding one loads none."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hebbflow.settings import Settings
+from hebbflow_schemas.errors import Unavailable
 
 Matrix = NDArray[np.float32]
 
@@ -17,6 +18,26 @@ class Embedder(Protocol):
 
     def embed(self, texts: Sequence[str]) -> Matrix:
         """One row of unit length for each text."""
+
+
+class SameWidth:
+    """The model behind a name can be swapped, and no store could take its vectors from the journal."""
+
+    def __init__(self, embedder: Embedder, stored_width: Callable[[], int | None]) -> None:
+        self._embedder, self._stored_width = embedder, stored_width
+
+    @property
+    def dimensions(self) -> int:
+        return self._embedder.dimensions
+
+    def embed(self, texts: Sequence[str]) -> Matrix:
+        matrix = self._embedder.embed(texts)
+        if (stored := self._stored_width()) not in (None, matrix.shape[1]):
+            raise Unavailable(
+                f"the embedder gives vectors of {matrix.shape[1]} numbers, and this memory's have {stored}. "
+                "Put the old model back, or rename the new one and run `hebbflow rebuild --embedder`."
+            )
+        return matrix
 
 
 def embedder_id(name: str, settings: Settings) -> str:

@@ -1,5 +1,6 @@
 """Transformer models on ONNX Runtime, from a model hub or a folder."""
 
+import re
 import threading
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -23,6 +24,11 @@ def model_file(model: str, names: Sequence[str]) -> str:
         if found := [str(Path(model, name)) for name in names if Path(model, name).is_file()]:
             return found[0]
         raise Misconfigured(f"the model folder {model} has none of {', '.join(names)}")
+    if not re.fullmatch(r"\w[\w.-]*/[\w.-]+", model):
+        raise Misconfigured(
+            f"the model {model!r} is neither a folder nor a hub name such as {MINILM}. "
+            "The built-in embedders are minilm, static and openai."
+        )
     from huggingface_hub import hf_hub_download
 
     cause: Exception | None = None
@@ -65,22 +71,25 @@ class OnnxModel:
     def _load(self) -> tuple[Any, Any]:
         with self._lock:
             if self._loaded is None:
-                import onnxruntime
-                from tokenizers import Tokenizer
-
-                tokenizer = Tokenizer.from_file(model_file(self._model, ["tokenizer.json"]))
-                tokenizer.no_padding()
-                tokenizer.enable_truncation(LONGEST_INPUT)
-                onnxruntime.disable_telemetry_events()
-                options = onnxruntime.SessionOptions()
-                options.intra_op_num_threads = self._threads
-                options.add_session_config_entry("session.force_spinning_stop", "1")
-                path = model_file(self._model, MODEL_FILES)
-                self._loaded = (
-                    tokenizer,
-                    onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"]),
-                )
+                files = model_file(self._model, ["tokenizer.json"]), model_file(self._model, MODEL_FILES)
+                try:
+                    self._loaded = self._open(*files)
+                except Exception as error:  # neither library has an error class of its own to catch
+                    raise Misconfigured(f"the model {self._model!r} cannot be loaded: {error}") from None
             return self._loaded
+
+    def _open(self, tokenizer_file: str, onnx_file: str) -> tuple[Any, Any]:
+        import onnxruntime
+        from tokenizers import Tokenizer
+
+        tokenizer = Tokenizer.from_file(tokenizer_file)
+        tokenizer.no_padding()
+        tokenizer.enable_truncation(LONGEST_INPUT)
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = self._threads
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        return tokenizer, onnxruntime.InferenceSession(onnx_file, options, ["CPUExecutionProvider"])
 
 
 class OnnxEmbedder:
