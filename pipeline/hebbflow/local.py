@@ -4,12 +4,13 @@ import threading
 from collections.abc import Mapping
 from typing import Any
 
+from hebbflow.batching import encode
 from hebbflow.runtime import Runtime
 from hebbflow.service import perform
 from hebbflow.service.calls import Call
 from hebbflow_schemas.errors import HebbflowError
 from hebbflow_schemas.operations import In, Operation, Out
-from hebbflow_schemas.parsing import parse
+from hebbflow_schemas.parsing import load_json, parse
 
 
 class Local:
@@ -25,9 +26,8 @@ class Local:
                 raise HebbflowError("this memory is closed")
             self._running += 1
         try:
-            return perform(
-                self._call, operation, parse(operation.request, fields, self.runtime.settings.limits)
-            )
+            request = parse(operation.request, load_json(encode(fields)), self.runtime.settings.limits)
+            return perform(self._call, operation, request)
         finally:
             with self._idle:
                 self._running -= 1

@@ -1,7 +1,6 @@
 """The public face of hebbflow."""
 
 import os
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Any, Literal, Protocol, Self, TypedDict, Unpack
 
 from hebbflow.batching import batches, encode
 from hebbflow.export_file import read_export, write_export
+from hebbflow.location import is_url
 from hebbflow_schemas import operations as op
 from hebbflow_schemas import results
 from hebbflow_schemas.analytics import AnalyticsReport
@@ -19,6 +19,16 @@ from hebbflow_schemas.operations import In, Operation, Out
 from hebbflow_schemas.requests import LayerName
 
 When = datetime | str | None
+_OPENAI_FIELDS = {
+    "content",
+    "name",
+    "tool_calls",
+    "tool_call_id",
+    "refusal",
+    "annotations",
+    "audio",
+    "function_call",
+}
 
 
 class Backend(Protocol):
@@ -55,10 +65,6 @@ class RecallOptions(Timed, total=False):
     explain: bool
 
 
-def is_url(location: object) -> bool:
-    return isinstance(location, str) and re.match(r"https?://", location, re.I) is not None
-
-
 class Memory:
     """Long-term memory, in a folder or behind the URL of `hebbflow serve`. Safe to share between threads."""
 
@@ -74,21 +80,19 @@ class Memory:
         """`settings` override `HEBBFLOW_*`, as in `Memory("./data", embedder="static")`."""
         from hebbflow.settings import load_settings
 
-        loaded = load_settings(settings)
-        location = loaded.data if location is None else location
+        loaded = load_settings(settings if location is None else settings | {"data": location})
         self._backend: Backend
-        if is_url(location):
+        if is_url(loaded.data):
             from hebbflow.remote import Remote
 
             if count_tokens:
                 raise InvalidInput("a server counts its own tokens: set HEBBFLOW_TOKENIZER there instead")
-            configured = loaded.api_key.get_secret_value() if loaded.api_key else None
-            self._backend = Remote(str(location), api_key or configured)
+            self._backend = Remote(loaded.data, api_key or loaded.client_key)
         else:
             from hebbflow.bootstrap import open_embedded
             from hebbflow.local import Local
 
-            self._backend = Local(runtime := open_embedded(Path(location).expanduser(), loaded))
+            self._backend = Local(runtime := open_embedded(Path(loaded.data), loaded))
             if count_tokens:
                 runtime.count_tokens = count_tokens
         self._tenant, self._limits = tenant, loaded.limits
@@ -114,13 +118,9 @@ class Memory:
         self, /, user_id: str, text: Any = None, *, wait: bool = True, reimport: bool = False, **fields: Any
     ) -> str | None:
         """Remember one turn, and return its id: None if it held nothing to remember."""
-        if (
-            unknown := fields.keys()
-            - Turn.model_fields.keys()
-            - {"content", "tool_calls", "tool_call_id", "name"}
-        ):
+        if unknown := fields.keys() - Turn.model_fields.keys() - _OPENAI_FIELDS:
             raise InvalidInput(f"a turn has no field {min(unknown)!r}; put your own values in metadata")
-        turn = {"user_id": user_id, "text": text, **fields}
+        turn = {"user_id": user_id, "content" if isinstance(text, list) else "text": text, **fields}
         report = self.add_turns([turn], wait=wait, reimport=reimport, tenant=fields.get("tenant"))
         for rejection in report.rejected:
             raise (TooLarge if "(limits." in rejection.reason else InvalidInput)(rejection.reason)
@@ -136,26 +136,11 @@ class Memory:
         **where: Unpack[Where],
     ) -> results.AddReport:
         """Remember any number of turns. A bad one is listed in `.rejected`, and the others are kept."""
-        if isinstance(turns, Mapping | str | bytes | Turn):
+        if isinstance(turns, Mapping | str | bytes | Turn) or not isinstance(turns, Iterable):
             raise InvalidInput("add_turns takes a list of turns; use add for one")
-        plain = (turn.model_dump(exclude_unset=True) if isinstance(turn, Turn) else turn for turn in turns)
-        reports = []
-        for batch in batches(plain, self._limits.request_turns, self._limits.request_bytes // 2, _size):
-            try:
-                reports.append(
-                    self._call(
-                        op.ADD_TURNS, turns=batch, wait=wait, reimport=reimport, source=source, **where
-                    )
-                )
-            except InvalidInput as error:  # a turn that could not even be sent, which `_size` has put alone
-                if len(batch) > 1 or _size(batch[0]) <= self._limits.request_bytes // 2:
-                    raise
-                reports.append(
-                    results.AddReport(
-                        rejected=[results.Rejection(index=0, reason=str(error))], turn_ids=[None]
-                    )
-                )
-        return results.AddReport.of_all(reports)
+        options = {"wait": wait, "reimport": reimport, "source": source, **where}
+        sized = batches(turns, self._limits.request_turns, self._limits.request_bytes // 2, _size)
+        return results.AddReport.of_all([self._add_batch(batch, options) for batch in sized])
 
     def recall(
         self,
@@ -335,10 +320,18 @@ class Memory:
         **timed: Unpack[Timed],
     ) -> results.Relationship:
         """Push the relationship, each side by -1 to 1."""
-        forces = dict(
-            trust=trust, affection=affection, guardedness=guardedness, respect=respect, stability=stability
+        return self._call(
+            op.IMPACT,
+            user_id=user_id,
+            trust=trust,
+            affection=affection,
+            guardedness=guardedness,
+            respect=respect,
+            stability=stability,
+            evidence=evidence,
+            event_id=event_id,
+            **timed,
         )
-        return self._call(op.IMPACT, user_id=user_id, evidence=evidence, event_id=event_id, **forces, **timed)
 
     def relationship(self, user_id: str, **whose: Unpack[Whose]) -> results.Relationship:
         return self._call(op.RELATIONSHIP, user_id=user_id, **whose)
@@ -439,7 +432,7 @@ class Memory:
         return self._call(op.VERIFY, repair=repair)
 
     def dead_letters(self) -> Iterator[results.Letter]:
-        """Input records that the workers could not accept. An embedded memory rejects at once, and has none."""
+        """Input records that the workers could not accept. A folder rejects at once, so it has none."""
         after = -1
         while letters := self._call(op.DEAD_LETTERS, after=after).letters:
             yield from letters
@@ -491,13 +484,35 @@ class Memory:
         }
         return results.ImportReport(recallable=all(each.recallable for each in reports), **counts)
 
+    def _add_batch(self, turns: list[Any], options: Mapping[str, Any]) -> results.AddReport:
+        """A server's limits may be lower than ours, so a batch that it finds too large is halved."""
+        try:
+            if len(turns) == 1:
+                encode(turns[0])
+        except InvalidInput as error:
+            return _rejected(error)
+        try:
+            return self._call(op.ADD_TURNS, turns=turns, **options)
+        except TooLarge as error:
+            if len(turns) == 1:
+                return _rejected(error)
+        halves = turns[: len(turns) // 2], turns[len(turns) // 2 :]
+        return results.AddReport.of_all([self._add_batch(half, options) for half in halves])
+
     def _call(self, operation: Operation[In, Out], **fields: Any) -> Out:
         """None stands for a field's default."""
         given = {name: value for name, value in fields.items() if value is not None}
-        return self._backend.call(operation, {"tenant": self._tenant} | given if self._tenant else given)
+        return self._backend.call(
+            operation, {"tenant": self._tenant} | given if self._tenant is not None else given
+        )
+
+
+def _rejected(error: InvalidInput) -> results.AddReport:
+    return results.AddReport(rejected=[results.Rejection(index=0, reason=str(error))], turn_ids=[None])
 
 
 def _size(item: object) -> int:
+    """What cannot be sent at all is sized so that it goes alone."""
     try:
         return len(encode(item))
     except InvalidInput:

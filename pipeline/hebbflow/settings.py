@@ -1,6 +1,7 @@
 """Settings, from `HEBBFLOW_*` variables and a TOML file. A wrong or misspelt one stops start-up by name."""
 
 import os
+import re
 import tomllib
 from collections.abc import Mapping
 from difflib import get_close_matches
@@ -10,6 +11,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, EnvSettingsSource, NoDecode, SettingsConfigDict, SettingsError
 
+from hebbflow.location import checked_location
 from hebbflow_agents.retrieval.rules import RecallRules
 from hebbflow_agents.rules import ForgettingRules, HebbianRules, IntakeRules, Rules, ScheduleRules, SleepRules
 from hebbflow_schemas.analytics import RateCard
@@ -18,8 +20,14 @@ from hebbflow_schemas.limits import Limits
 from hebbflow_schemas.mapping import TopicMapping
 from hebbflow_schemas.parsing import describe
 
-_COMMAS = BeforeValidator(lambda value: value.split(",") if isinstance(value, str) else value)
+_COMMAS = BeforeValidator(
+    lambda value: (
+        [part.strip() for part in value.split(",") if part.strip()] if isinstance(value, str) else value
+    )
+)
 _NOT_SETTINGS = ("HEBBFLOW_CONFIG", "HEBBFLOW_TEST_")
+_SERVICE_LINK = re.compile(r".*_SERVICE_(HOST|PORT\w*)=.*|.*_PORT_\d+_(TCP|UDP)\w*=.*|.*_PORT=(tcp|udp)://.*")
+"""Kubernetes sets these in every pod, for each service whose name starts with `hebbflow`."""
 
 
 class KafkaSettings(Rules):
@@ -102,7 +110,9 @@ class Settings(BaseSettings):
         env_prefix="HEBBFLOW_", env_nested_delimiter="__", extra="forbid", frozen=True, env_ignore_empty=True
     )
 
-    data: str = Field("hebbflow-data", description="The CLI's folder, or the URL of `hebbflow serve`.")
+    data: Annotated[str, BeforeValidator(checked_location)] = Field(
+        "hebbflow-data", description="The CLI's folder, or the URL of `hebbflow serve`."
+    )
     api_key: SecretStr | None = Field(None, description="The key that a client sends to that URL.")
     embedder: str = Field(
         "minilm", description="`minilm`, `static`, `openai`, or an ONNX model's name or folder."
@@ -138,6 +148,10 @@ class Settings(BaseSettings):
     telemetry: TelemetrySettings = TelemetrySettings()
     rates: RateCard = RateCard()
 
+    @property
+    def client_key(self) -> str | None:
+        return self.api_key.get_secret_value() if self.api_key else None
+
 
 def load_settings(overrides: Mapping[str, Any] | None = None) -> Settings:
     """Arguments win over variables, and variables over the file that `HEBBFLOW_CONFIG` names."""
@@ -145,7 +159,9 @@ def load_settings(overrides: Mapping[str, Any] | None = None) -> Settings:
     try:
         return Settings(**_merged(_merged(_from_file(), EnvSettingsSource(Settings)()), overrides or {}))
     except ValidationError as error:
-        raise Misconfigured(f"wrong setting: {describe(error)}") from None
+        unknown = [".".join(map(str, e["loc"])) for e in error.errors() if e["type"] == "extra_forbidden"]
+        guess = _guess(unknown[0], _names()) if unknown else ""
+        raise Misconfigured(f"wrong setting: {describe(error)}{guess}") from None
     except SettingsError as error:
         raise Misconfigured(f"wrong setting: {error}") from None
 
@@ -153,7 +169,7 @@ def load_settings(overrides: Mapping[str, Any] | None = None) -> Settings:
 def _from_file() -> dict[str, Any]:
     path = os.environ.get("HEBBFLOW_CONFIG")
     try:
-        return tomllib.loads(Path(path).read_text("utf-8-sig")) if path else {}
+        return tomllib.loads(Path(path).expanduser().read_text("utf-8-sig")) if path else {}
     except (OSError, ValueError) as error:
         raise Misconfigured(f"cannot read the settings file {path}: {error}") from None
 
@@ -167,12 +183,21 @@ def _merged(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _refuse_unknown_variables() -> None:
-    known = []
-    for name, field in Settings.model_fields.items():
-        inner = getattr(field.annotation, "model_fields", {})
-        known += [f"HEBBFLOW_{name}".upper(), *(f"HEBBFLOW_{name}__{part}".upper() for part in inner)]
-    for variable in map(str.upper, os.environ):
+    known = [f"HEBBFLOW_{name.replace('.', '__')}".upper() for name in _names()]
+    for variable, value in ((name.upper(), value) for name, value in os.environ.items()):
         ours = variable.startswith("HEBBFLOW_") and not variable.startswith(_NOT_SETTINGS)
+        ours = ours and not _SERVICE_LINK.fullmatch(f"{variable}={value}")
         if ours and "__".join(variable.split("__")[:2]) not in known:
-            guess = "".join(f"; did you mean {name}?" for name in get_close_matches(variable, known, 1))
-            raise Misconfigured(f"{variable} is not a setting{guess}")
+            raise Misconfigured(f"{variable} is not a setting{_guess(variable, known)}")
+
+
+def _names() -> list[str]:
+    return [
+        dotted
+        for name, field in Settings.model_fields.items()
+        for dotted in (name, *(f"{name}.{part}" for part in getattr(field.annotation, "model_fields", {})))
+    ]
+
+
+def _guess(wrong: str, known: list[str]) -> str:
+    return "".join(f"; did you mean {name}?" for name in get_close_matches(wrong, known, 1))

@@ -9,7 +9,7 @@ from hebbflow.cli.output import complain
 from hebbflow_schemas.errors import HebbflowError
 
 app = typer.Typer(
-    help="Long-term memory for chat platforms. HEBBFLOW_DATA names the folder, or the URL of `hebbflow serve`.",
+    help="Long-term memory for chat platforms. HEBBFLOW_DATA names its folder, or a server's URL.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,  # they would print local variables, and so users' text

@@ -46,9 +46,8 @@ def demo(as_json: Json = False) -> None:
                 tell(f"  {said:%d %b}  {text}")
 
         before = memory.recall("ines", QUESTION, at=now, limit=3, learn=False)
-        tell(
-            f"\n{QUESTION}\nThe answer shares no word with the question, so at first it is missed:\n{_listed(before)}"
-        )
+        tell(f"\n{QUESTION}\nThe answer shares no telling word with the question, so at first it is missed:")
+        tell(_listed(before))
         tell("\nWhile Ines drafts the speech, three replies use the ferry and the retirement together:")
         weights = []
         for _ in range(3):

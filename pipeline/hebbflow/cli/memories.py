@@ -18,7 +18,8 @@ Ids = Annotated[list[str] | None, typer.Option(help="A memory's id. Repeat it fo
 
 def described(memory: StoredMemory) -> str:
     state = f"{memory.kind}, archived" if memory.archived else memory.kind
-    return f"{memory.id}  {memory.timestamp:%Y-%m-%d}  {state}  {memory.speaker or memory.role}: {one_line(memory.text)}"
+    said = f"{memory.speaker or memory.role}: {one_line(memory.text)}"
+    return f"{memory.id}  {memory.timestamp:%Y-%m-%d}  {state}  {said}"
 
 
 def explained(result: Recollection) -> Iterator[str]:
@@ -34,7 +35,8 @@ def explained(result: Recollection) -> Iterator[str]:
 def add(
     user: User,
     text: str,
-    role: str = "user",
+    role: Annotated[str, typer.Option(help="user, assistant, system or tool.")] = "user",
+    turn_id: Annotated[str | None, typer.Option("--id", help="Default: derived from the turn.")] = None,
     conversation: Conversation = None,
     agent: Agent = None,
     at: At = None,
@@ -45,7 +47,7 @@ def add(
     """Remember one turn."""
     with opened(data, tenant) as memory:
         turn_id = memory.add(
-            user, text, role=role, conversation_id=conversation, agent_id=agent, timestamp=at
+            user, text, turn_id=turn_id, role=role, conversation_id=conversation, agent_id=agent, timestamp=at
         )
     show({"turn_id": turn_id}, as_json, [turn_id or "There was nothing to remember."])
 
@@ -173,12 +175,12 @@ def sleep(
 ) -> None:
     """Consolidate, reflect and archive now, and say what changed and why."""
     with opened(data, tenant) as memory:
-        for name in [user] if user else sorted({each.user_id for each in memory.users()}):
+        for name in [user] if user is not None else sorted({each.user_id for each in memory.users()}):
             report = memory.sleep(name, dry_run=dry_run, budget=budget, agent_id=agent, at=at)
             lines = [
                 f"  {c.change} {' '.join(c.ids)}: {c.why}. {one_line(c.text or '')}" for c in report.changes
             ]
-            summary = f"{name}: {report.turns_read} new turns, {len(lines)} changes{' (dry run)' if dry_run else ''}"
+            summary = f"{name}: {report.turns_read} new turns, {len(lines)} changes{' (dry run)' * dry_run}"
             show({"user_id": name, **dict(report)}, as_json, [summary, *lines])
 
 
@@ -228,7 +230,7 @@ def forget(
     as_json: Json = False,
 ) -> None:
     """Remove a memory or a conversation for good."""
-    with opened(data, tenant) as memory:
+    with opened(data, tenant, existing=True) as memory:
         _show_receipt(memory.forget(user, memory_id, conversation_id=conversation), as_json)
 
 
@@ -237,7 +239,7 @@ def erase(
     user: User, agent: Agent = None, data: Data = None, tenant: Tenant = None, as_json: Json = False
 ) -> None:
     """Remove a user for good."""
-    with opened(data, tenant) as memory:
+    with opened(data, tenant, existing=True) as memory:
         _show_receipt(memory.erase(user, agent_id=agent), as_json)
 
 

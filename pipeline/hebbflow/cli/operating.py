@@ -39,7 +39,7 @@ def rebuild(
         raise InvalidInput("--hebbian takes NAME=NUMBER, as in --hebbian half_life_days=60") from None
     with (
         ThreadPoolExecutor(1) as pool,
-        opened(data, migrating=True) as memory,
+        opened(data, migrating=True, existing=True) as memory,
         progress("Rebuilding") as update,
     ):
         running = pool.submit(
@@ -68,10 +68,11 @@ def verify(
     as_json: Json = False,
 ) -> None:
     """Check the journal's signatures, and the stores against the journal. The exit code is 1 on a finding."""
-    with opened(data, migrating=True) as memory:
+    with opened(data, migrating=True, existing=True) as memory:
         report = memory.verify(repair=repair)
     lines = [
-        f"{f.kind} at {f.partition}:{'-' if f.offset is None else f.offset}: {f.detail}{' (repaired)' * f.repaired}"
+        f"{f.kind} at {f.partition}:{'-' if f.offset is None else f.offset}: "
+        f"{f.detail}{' (repaired)' * f.repaired}"
         for f in report.findings
     ]
     show(report, as_json, [*lines, f"{report.records} records checked: {'ok' if report.ok else 'NOT ok'}"])
@@ -96,7 +97,7 @@ def export(
     as_json: Json = False,
 ) -> None:
     """Write a backup of a user, or of everything."""
-    with opened(data, tenant, migrating=True) as memory:
+    with opened(data, tenant, migrating=True, existing=True) as memory:
         count = memory.export(file, user, all_tenants=all_tenants)
     show({"records": count}, as_json, [f"{count} records written to {file}"])
 

@@ -1,10 +1,13 @@
 """Arguments that many commands share, and opening the memory that they name."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from hebbflow.memory import Memory, is_url
+from hebbflow.location import is_url
+from hebbflow.memory import Memory
+from hebbflow_schemas.errors import InvalidInput
 
 if TYPE_CHECKING:
     from hebbflow.settings import Settings
@@ -24,14 +27,25 @@ Reimport = Annotated[bool, typer.Option("--reimport", help="Accept what was said
 def settings_for(data: str | None) -> "Settings":
     from hebbflow.settings import load_settings
 
-    return load_settings({"data": data} if data else {})
+    return load_settings({} if data is None else {"data": data})
 
 
-def opened(data: str | None, tenant: str | None = None, *, migrating: bool = False) -> Memory:
-    """A server if the location is a URL; else Kafka and its stores if they are set; else the folder."""
+def opened(
+    data: str | None, tenant: str | None = None, *, migrating: bool = False, existing: bool = False
+) -> Memory:
+    """A server if the location is a URL; else Kafka and its stores if they are set; else the folder.
+
+    `existing` is for commands whose success on a mistyped folder would mislead, such as `erase`.
+    """
     settings = settings_for(data)
     if is_url(settings.data):
-        return Memory(settings.data, tenant=tenant)
+        from hebbflow.remote import Remote
+
+        return Memory._over(Remote(settings.data, settings.client_key, "cli"), settings.limits, tenant)
+    if existing and not settings.kafka.servers and not Path(settings.data).exists():
+        raise InvalidInput(
+            f"there is no memory in {settings.data}; name its folder with --data or HEBBFLOW_DATA"
+        )
     from hebbflow.bootstrap import open_runtime
     from hebbflow.local import Local
 

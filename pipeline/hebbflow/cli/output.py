@@ -23,6 +23,7 @@ def complain(text: str) -> None:
 
 def show(result: Any, as_json: bool, lines: Iterable[str]) -> None:
     if as_json:
+        result = list(result) if isinstance(result, Iterator) else result  # so that its errors stay its own
         print(json.dumps(to_jsonable_python(result)))
     else:
         for line in lines:
@@ -35,7 +36,7 @@ def one_line(text: str) -> str:
 
 @contextmanager
 def progress(description: str) -> Iterator[Callable[..., None]]:
-    """A bar on standard error, if that is a terminal. Gives a function that takes `Progress.update`'s fields."""
+    """A bar on standard error, if that is a terminal. What it gives takes `Progress.update`'s fields."""
     from rich.console import Console
     from rich.progress import Progress
 

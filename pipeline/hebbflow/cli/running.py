@@ -4,32 +4,29 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from hebbflow.cli.options import Data, Json, settings_for
+from hebbflow.cli.options import Agent, Data, Json, Tenant, settings_for
 from hebbflow.cli.output import say, show
-from hebbflow.memory import is_url
+from hebbflow.location import is_url
 from hebbflow_schemas.errors import Misconfigured
 
 if TYPE_CHECKING:
     from hebbflow.server.keys import KeyFile
+    from hebbflow.settings import Settings
 
 app = typer.Typer()
 keys = typer.Typer(help="Make, list and revoke API keys.", no_args_is_help=True)
 app.add_typer(keys, name="keys")
 
+Host = Annotated[str | None, typer.Option(help="Default: 127.0.0.1. Any other needs API keys.")]
+Port = Annotated[int | None, typer.Option(help="Default: 8080.")]
+
 
 @app.command()
-def serve(
-    host: Annotated[str | None, typer.Option(help="Default: 127.0.0.1. Any other needs API keys.")] = None,
-    port: Annotated[int | None, typer.Option(help="Default: 8080.")] = None,
-    data: Data = None,
-) -> None:
+def serve(host: Host = None, port: Port = None, data: Data = None) -> None:
     """Serve the HTTP API and the explorer page, on a folder or on Kafka."""
     from hebbflow.server import processes
-    from hebbflow.settings import load_settings
 
-    server = {name: value for name, value in (("host", host), ("port", port)) if value is not None}
-    overrides: dict[str, Any] = {"server": server} | ({"data": data} if data else {})
-    settings = load_settings(overrides)
+    settings = _listening_at(host, port, data)
     if is_url(settings.data):
         raise Misconfigured("`serve` needs a folder, and HEBBFLOW_DATA is a URL; pass --data FOLDER")
     processes.serve(settings)
@@ -41,6 +38,26 @@ def worker() -> None:
     from hebbflow.server import processes
 
     processes.work(settings_for(None))
+
+
+@app.command()
+def mcp(
+    user: Annotated[str | None, typer.Option(help="Whose memory it is. Default: the key's user.")] = None,
+    agent: Agent = None,
+    http: Annotated[bool, typer.Option("--http", help="Serve streamable HTTP instead of stdio.")] = False,
+    host: Host = None,
+    port: Port = None,
+    data: Data = None,
+    tenant: Tenant = None,
+) -> None:
+    """Give a model one user's memory as MCP tools."""
+    from hebbflow.mcp import transports
+    from hebbflow.mcp.binding import Whose
+
+    if not http and (host, port) != (None, None):
+        raise Misconfigured("--host and --port need --http")
+    run = transports.serve_http if http else transports.serve_stdio
+    run(_listening_at(host, port, data), Whose(tenant, user, agent))
 
 
 @keys.command("create")
@@ -61,7 +78,11 @@ def create_key(
 def list_keys(as_json: Json = False) -> None:
     """List the keys, without their secrets."""
     found = _key_file().all()
-    lines = (f"{key.name}  {key.tenant or '(all tenants)'}  {','.join(sorted(key.rights))}" for key in found)
+    lines = (
+        f"{key.name}  {key.tenant or '(all tenants)'}  {key.user_id or '(all users)'}  "
+        f"{','.join(sorted(key.rights))}"
+        for key in found
+    )
     show([key.model_dump(exclude={"sha256"}) for key in found], as_json, lines)
 
 
@@ -69,6 +90,14 @@ def list_keys(as_json: Json = False) -> None:
 def revoke_key(name: str) -> None:
     """Revoke a key. Running servers refuse it at once."""
     _key_file().revoke(name)
+
+
+def _listening_at(host: str | None, port: int | None, data: str | None) -> "Settings":
+    from hebbflow.settings import load_settings
+
+    server = {name: value for name, value in (("host", host), ("port", port)) if value is not None}
+    overrides: dict[str, Any] = {"server": server} | ({} if data is None else {"data": data})
+    return load_settings(overrides)
 
 
 def _key_file() -> "KeyFile":

@@ -1,34 +1,28 @@
 """Who may do what. With keys, a key decides. Without, only this machine's own pages and programs get in."""
 
-import ipaddress
 import json
 import threading
 import time
 from collections.abc import Mapping
 from datetime import UTC, datetime
-from logging import LogRecord
-from logging.handlers import RotatingFileHandler
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+from hebbflow.location import is_loopback, is_url
 from hebbflow.logs import log
 from hebbflow.server.keys import Key, KeyFile
 from hebbflow.settings import Settings
 from hebbflow_schemas import operations as op
-from hebbflow_schemas.errors import Forbidden, Misconfigured, RateLimited, Unauthorized
+from hebbflow_schemas.errors import Forbidden, Misconfigured, RateLimited, Unauthorized, Unavailable
 from hebbflow_schemas.names import owner_of
 from hebbflow_schemas.operations import Operation, Right
 from hebbflow_schemas.requests import Request
 
 _ERASURES = (op.FORGET, op.ERASE, op.UNPIN)
-
-
-def is_loopback(host: str | None) -> bool:
-    try:
-        return host == "localhost" or ipaddress.ip_address(host or "").is_loopback
-    except ValueError:
-        return False
+AUDIT_FILE_BYTES = 32 * 2**20
+AUDIT_FILES = 8
 
 
 class Access:
@@ -42,9 +36,9 @@ class Access:
                 f"{server.host} is not a loopback address, so it needs API keys. "
                 "Set HEBBFLOW_SERVER__KEYS_FILE and run `hebbflow keys create`."
             )
-        self._lock = threading.Lock()
+        self._lock, self._auditing = threading.Lock(), threading.Lock()
         self._allowances: dict[str, tuple[float, float]] = {}
-        self._audit = RotatingFileHandler(Path(settings.data, "audit.jsonl"), "a", 32 * 2**20, 8, delay=True)
+        self._audit = None if is_url(settings.data) else Path(settings.data, "audit.jsonl")
 
     def refuse_foreigners(self, headers: Mapping[str, str]) -> None:
         """Without keys, a web page elsewhere could reach the server through its visitor's browser."""
@@ -80,24 +74,23 @@ class Access:
         if operation.right not in key.rights:
             raise Forbidden(f"this key lacks the right to {operation.right}")
         if key.tenant is not None:
-            if (
-                fields.get("tenant", key.tenant) != key.tenant
-                or fields.get("all_tenants", False) is not False
-            ):
-                raise Forbidden("this key is bound to another tenant")
-            fields = fields | {"tenant": key.tenant}
+            if fields.get("all_tenants", False) is not False:
+                raise Forbidden("this key is bound to one tenant")
+            fields = _held_to(fields, "tenant", key.tenant)
         if key.user_id is not None:
-            turns = fields.get("turns") if operation is op.ADD_TURNS else [fields]
-            if not isinstance(turns, list) or any(
-                not isinstance(t, dict) or t.get("user_id") != key.user_id for t in turns
-            ):
+            if operation is op.ADD_TURNS and isinstance(turns := fields.get("turns"), list):
+                held = [_held_to(t, "user_id", key.user_id) if isinstance(t, dict) else t for t in turns]
+                fields = fields | {"turns": held}
+            elif "user_id" in operation.request.model_fields:
+                fields = _held_to(fields, "user_id", key.user_id)
+            else:
                 raise Forbidden("this key is bound to one user")
         return fields | {"learn": False} if operation is op.RECALL and "write" not in key.rights else fields
 
     def audit(
         self, key: Key | None, operation: Operation[Any, Any], request: Request, trace: str | None
     ) -> None:
-        """Erasures, and whatever an administrator reads. The user is named by hash, so the log outlives no id."""
+        """Erasures, and whatever an administrator reads. A user is named by hash, so no id stays behind."""
         reads_as_admin = key is not None and "admin" in key.rights and operation.right == "read"
         if operation is op.REBUILD_PROGRESS or not (
             operation in _ERASURES or operation.right in ("admin", "operate") or reads_as_admin
@@ -112,9 +105,15 @@ class Access:
             "trace": trace,
         }
         log.info("audit", **entry)
-        Path(self._audit.baseFilename).parent.mkdir(parents=True, exist_ok=True)
-        line = json.dumps({"at": datetime.now(UTC).isoformat(), **entry})
-        self._audit.handle(LogRecord("audit", 20, "", 0, line, None, None))
+        if self._audit is None:  # in front of another server, which keeps the file
+            return
+        try:
+            with self._auditing:
+                _append(self._audit, json.dumps({"at": datetime.now(UTC).isoformat(), **entry}))
+        except OSError as error:
+            raise Unavailable(
+                f"the audit log cannot be written ({error.strerror}), so nothing was done"
+            ) from None
 
     def _spend(self, key: Key) -> None:
         """A token bucket for each key and process, which holds one second's worth."""
@@ -125,3 +124,22 @@ class Access:
             self._allowances[key.sha256] = (tokens - 1 if tokens >= 1 else tokens, now)
         if tokens < 1:
             raise RateLimited(f"this key may make {key.per_second:g} requests a second")
+
+
+def _held_to(fields: dict[str, Any], name: str, value: str) -> dict[str, Any]:
+    """Left out, a field is the key's own. The refusal is the same whether or not the other one exists."""
+    if fields.get(name) is not None and str(fields[name]) != value:
+        raise Forbidden(f"this key is bound to another {name.removesuffix('_id')}")
+    return fields | {name: value}
+
+
+def _append(path: Path, line: str) -> None:
+    """Not `logging`'s rotating handler, which swallows a failure to write."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if path.exists() and path.stat().st_size > AUDIT_FILE_BYTES:
+        files = [path, *(Path(f"{path}.{age}") for age in range(1, AUDIT_FILES + 1))]
+        for newer, older in reversed(list(pairwise(files))):
+            if newer.exists():
+                newer.replace(older)
+    with path.open("a") as file:
+        print(line, file=file)

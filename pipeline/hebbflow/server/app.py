@@ -5,41 +5,59 @@ from importlib.metadata import version
 from typing import Any
 
 from anyio import CapacityLimiter, to_thread
-from fastapi import Depends, FastAPI, Request, Response
-from fastapi.responses import JSONResponse
+from fastapi import FastAPI, Request, Response
+from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
 
 from hebbflow.logs import log, trace_in
 from hebbflow.runtime import Runtime
 from hebbflow.server import health
 from hebbflow.server.access import Access
+from hebbflow.server.explorer import explorer_routes
 from hebbflow.server.keys import Key
+from hebbflow.server.refusals import Guarded, crashes_hidden, refusal
 from hebbflow.service import HANDLERS, perform
 from hebbflow.service.calls import Call
 from hebbflow_schemas import operations as op
-from hebbflow_schemas.errors import HebbflowError, TooLarge
+from hebbflow_schemas.errors import (
+    Forbidden,
+    HebbflowError,
+    InvalidInput,
+    Misconfigured,
+    RateLimited,
+    TooLarge,
+    Unauthorized,
+    Unavailable,
+)
 from hebbflow_schemas.events import Turn
 from hebbflow_schemas.operations import OPERATIONS, Operation
 from hebbflow_schemas.parsing import load_json, parse
 
 THREADS = {"read": 16, "write": 16, "admin": 4, "operate": 4}
 """For each right apart, so that slow writes never take the threads that recalls need."""
+MOST_WAITING = 256
+"""Requests of one right that may wait for a thread, each holding its body."""
 _REFERENCE = "#/components/schemas/{model}"
+_REFUSALS = (Unauthorized, Forbidden, Misconfigured, TooLarge, InvalidInput, RateLimited, Unavailable)
+
+
+class Refusal(BaseModel):
+    error: str
 
 
 def create_app(runtime: Runtime, access: Access, stalled: health.Stalled = list) -> FastAPI:
-    async def refuse_foreigners(request: Request) -> None:
-        access.refuse_foreigners(request.headers)
-
     # The interactive docs pages are off: they load their scripts from a CDN.
     app = FastAPI(
         title="hebbflow",
         version=version("hebbflow"),
         docs_url=None,
         redoc_url=None,
-        dependencies=[Depends(refuse_foreigners)],
     )
+    app.add_middleware(Guarded, judge=access.refuse_foreigners)
     app.add_exception_handler(HebbflowError, _error)
+    app.add_exception_handler(HTTPException, _error)
     threads = {right: CapacityLimiter(count) for right, count in THREADS.items()}
     for operation in OPERATIONS.values():
         reference = {"$ref": _REFERENCE.format(model=operation.request.__name__)}
@@ -49,6 +67,7 @@ def create_app(runtime: Runtime, access: Access, stalled: health.Stalled = list)
             summary=operation.name,
             description=f"{HANDLERS[operation].__doc__} Needs the right to {operation.right}.",
             response_model=operation.result,
+            responses=_other_answers(operation),
             openapi_extra={
                 "requestBody": {"required": True, "content": {"application/json": {"schema": reference}}}
             },
@@ -67,6 +86,7 @@ def create_app(runtime: Runtime, access: Access, stalled: health.Stalled = list)
         access.admit(request.headers, "operate")  # the counts span tenants
         return _response(health.exposition())
 
+    app.include_router(explorer_routes())
     _describe_requests(app)
     return app
 
@@ -76,51 +96,63 @@ def _route(
 ) -> Callable[[Request], Awaitable[Response]]:
     limits = runtime.settings.limits
 
-    def serve(key: Key | None, body: bytes, trace: str | None) -> Response:
+    def serve(call: Call, key: Key | None, body: bytes) -> Response:
         request = parse(operation.request, access.confine(key, operation, load_json(body or b"{}")), limits)
         if operation is op.ADD_TURNS and len(request.turns) > limits.request_turns:
             raise TooLarge(f'"turns" is past the limit of {limits.request_turns} (limits.request_turns)')
-        access.audit(key, operation, request, trace)
-        try:
-            result = perform(Call(runtime, "http", trace), operation, request)
-        except HebbflowError:
-            raise
-        except Exception as error:  # its message could quote a turn
-            log.error("request crashed", operation=operation.name, cause=type(error).__name__, trace=trace)
-            raise HebbflowError(f"{operation.name} failed inside hebbflow ({type(error).__name__})") from None
-        log.debug("request served", operation=operation.name, trace=trace)
+        access.audit(key, operation, request, call.trace)
+        result = perform(call, operation, request)
+        log.debug("request served", operation=operation.name, trace=call.trace)
         status = 200 if getattr(result, "recallable", True) else 202
-        return Response(
-            result.model_dump_json(), status, {"traceparent": trace} if trace else {}, "application/json"
-        )
+        headers = {"traceparent": call.trace} if call.trace else {}
+        return Response(result.model_dump_json(), status, headers, "application/json")
 
     async def route(request: Request) -> Response:
         key = access.admit(request.headers, operation.right)
+        if threads.statistics().tasks_waiting >= MOST_WAITING:
+            raise Unavailable(f"{MOST_WAITING} requests are already waiting; try again shortly")
         body = await read_body(request, limits.request_bytes)
-        return await to_thread.run_sync(
-            serve, key, body, trace_in(request.headers.get("traceparent")), limiter=threads
-        )
+        through = request.headers.get("hebbflow-interface", "")
+        interface = through if through in ("cli", "mcp") else "http"
+        call = Call(runtime, interface, trace_in(request.headers.get("traceparent")))
+        with crashes_hidden(operation.name, call.trace):
+            return await to_thread.run_sync(serve, call, key, body, limiter=threads)
 
     return route
 
 
 async def read_body(request: Request, most: int) -> bytes:
     """A body past the limit is refused by its declared length, or else as soon as it has passed it."""
-    refusal = TooLarge(f"the request is past the limit of {most} bytes (limits.request_bytes)")
+    too_large = TooLarge(f"the request is past the limit of {most} bytes (limits.request_bytes)")
     if int(request.headers.get("content-length", 0)) > most:
-        raise refusal
+        raise too_large
     body = bytearray()
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > most:
-            raise refusal
+    try:
+        async for chunk in request.stream():
+            body += chunk
+            if len(body) > most:
+                raise too_large
+    except ClientDisconnect:
+        raise InvalidInput("the connection closed before the body was whole") from None
     return bytes(body)
 
 
 async def _error(request: Request, error: Exception) -> Response:
-    status = getattr(error, "status", 500)
-    headers = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}, 503: {"Retry-After": "1"}}
-    return JSONResponse({"error": str(error).encode(errors="replace").decode()}, status, headers.get(status))
+    if isinstance(error, HTTPException):
+        message = f"{error.detail}. Operations are POSTs under /v1, and /openapi.json lists them."
+        response = refusal(request.headers, error.status_code, message)
+        response.headers.update(error.headers or {})
+        return response
+    return refusal(request.headers, getattr(error, "status", 500), str(error))
+
+
+def _other_answers(operation: Operation[Any, Any]) -> dict[int | str, dict[str, Any]]:
+    answers: dict[int | str, dict[str, Any]] = {
+        kind.status: {"model": Refusal, "description": kind.__doc__} for kind in _REFUSALS
+    }
+    if "recallable" in operation.result.model_fields or hasattr(operation.result, "recallable"):
+        answers[202] = {"model": operation.result, "description": "Durable, but not yet applied."}
+    return answers
 
 
 def _response(answer: health.Answer) -> Response:
@@ -133,7 +165,8 @@ def _describe_requests(app: FastAPI) -> None:
     plain = app.openapi
 
     def openapi() -> dict[str, Any]:
-        document, models = plain(), {Turn, *(operation.request for operation in OPERATIONS.values())}
+        document = plain()
+        models: set[type[BaseModel]] = {Turn, *(operation.request for operation in OPERATIONS.values())}
         _, schema = models_json_schema([(model, "validation") for model in models], ref_template=_REFERENCE)
         schema["$defs"]["AddTurns"]["properties"]["turns"]["items"] = {
             "$ref": _REFERENCE.format(model="Turn")

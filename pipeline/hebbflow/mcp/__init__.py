@@ -1,0 +1,1 @@
+"""hebbflow as tools for a model, over the Model Context Protocol."""

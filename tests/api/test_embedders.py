@@ -1,0 +1,123 @@
+import threading
+
+import numpy as np
+import pytest
+
+from hebbflow import Memory, Misconfigured, Unavailable
+from hebbflow.embedders.onnx import OnnxEmbedder
+from hebbflow.embedders.openai import LONGEST_INPUT, OpenAIEmbedder
+from hebbflow.settings import EmbeddingSettings
+from tests.servers import needs
+from tests.stand_ins.openai import CUT_OFF, OpenAIStandIn
+
+
+def vectors(body, width=4):
+    """Each vector shows its text's length, and the rows come back in reverse, as the protocol allows."""
+    rows = [
+        {"index": n, "embedding": [len(text)] + [1] * (width - 1)} for n, text in enumerate(body["input"])
+    ]
+    return {"data": rows[::-1]}
+
+
+def embedder(endpoint, **settings):
+    return OpenAIEmbedder(EmbeddingSettings(url=endpoint.url, **settings))
+
+
+@pytest.fixture
+def pauses(monkeypatch):
+    """The back-off's pauses, each at its longest, noted instead of slept."""
+    noted = []
+    monkeypatch.setattr("tenacity.nap.time", type("Clock", (), {"sleep": noted.append}))
+    monkeypatch.setattr("tenacity.wait.random", type("Dice", (), {"uniform": max}))
+    return noted
+
+
+def test_texts_are_sent_in_batches_and_come_back_in_order():
+    with OpenAIStandIn(vectors) as endpoint:
+        matrix = embedder(endpoint, batch=2).embed(["x" * n for n in range(1, 6)])
+    assert [len(body["input"]) for body in endpoint.requests] == [2, 2, 1]
+    assert np.allclose(matrix[:, 0] / matrix[:, 1], range(1, 6))
+    assert np.allclose(np.linalg.norm(matrix, axis=1), 1)
+
+
+def test_no_input_is_empty_or_longer_than_the_endpoint_takes():
+    with OpenAIStandIn(vectors) as endpoint:
+        embedder(endpoint).embed([" ", "語" * 10_000])
+    assert all(0 < len(text.encode()) <= LONGEST_INPUT for text in endpoint.requests[0]["input"])
+
+
+def test_passing_faults_are_tried_again_after_growing_pauses(pauses):
+    faults = [429, 503, CUT_OFF]
+    with OpenAIStandIn(lambda body: faults.pop(0) if faults else vectors(body)) as endpoint:
+        assert embedder(endpoint, attempts=4).embed(["one"]).shape == (1, 4)
+    assert len(pauses) == 3 and pauses[0] < pauses[1] < pauses[2]
+
+
+def test_a_silent_endpoint_is_given_up_after_its_attempts(pauses):
+    over = threading.Event()
+    with OpenAIStandIn(lambda _: over.wait(60) and 500) as endpoint:
+        with pytest.raises(Unavailable, match="Timeout"):
+            embedder(endpoint, attempts=2, timeout_seconds=0.05).embed(["one"])
+        over.set()
+    assert len(pauses) == 1
+
+
+@pytest.mark.parametrize(
+    ("answer", "message"),
+    [
+        (401, "api_key"),
+        ({"data": []}, "1 finite vectors"),
+        ({"data": [{"embedding": [float("nan")]}]}, "1 finite vectors"),
+        ({"data": [{"embedding": []}]}, "1 finite vectors"),
+        ("chatter", "other than vectors"),
+    ],
+)
+def test_a_lasting_fault_is_named_at_once(answer, message):
+    with OpenAIStandIn(lambda _: answer) as endpoint, pytest.raises(Unavailable, match=message):
+        embedder(endpoint).embed(["one"])
+    assert len(endpoint.requests) == 1
+
+
+@pytest.mark.parametrize("fault", [lambda _: 500, lambda body: vectors(body, 6)], ids=["down", "resized"])
+def test_without_its_embedder_a_write_fails_whole_and_recall_goes_on_by_keyword(folder, fault):
+    with OpenAIStandIn(vectors) as endpoint:
+        settings = {"embedder": "openai", "openai": {"url": endpoint.url, "attempts": 1}}
+        with Memory(folder, **settings) as memory:
+            memory.add("ana", "The kettle is blue.")
+        endpoint.script = fault
+        with Memory(folder, **settings) as memory:
+            with pytest.raises(Unavailable):
+                memory.add("ana", "The teapot is red.")
+            result = memory.recall("ana", "kettle")
+            assert ([hit.text for hit in result.hits], result.degraded) == (
+                ["The kettle is blue."],
+                ["embedder"],
+            )
+            endpoint.script = vectors
+            assert memory.add_turns([{"user_id": "ana", "text": "The teapot is red."}]).accepted == 1
+
+
+def test_a_broken_model_folder_is_named(tmp_path):
+    with pytest.raises(Misconfigured, match=r"has none of tokenizer\.json"):
+        OnnxEmbedder(str(tmp_path), 1).embed(["one"])
+    for name in ("tokenizer.json", "model.onnx"):
+        (tmp_path / name).write_text("cut sho")
+    with pytest.raises(Misconfigured, match="cannot be loaded"):
+        OnnxEmbedder(str(tmp_path), 1).embed(["one"])
+
+
+def test_minilm_finds_a_turn_that_shares_no_word_with_the_question(folder):
+    texts = [
+        "The invoice is overdue.",
+        "My beagle chewed the sofa.",
+        "Rain again. " * 400,
+        "Trains were late.",
+    ]
+    with Memory(folder, embedder="minilm", threads=1) as memory:
+        try:
+            memory.add_turns(
+                {"user_id": "ana", "text": text, "conversation_id": n} for n, text in enumerate(texts)
+            )
+        except Misconfigured as error:
+            needs(str(error))
+        assert memory.recall("ana", "Any dogs?").hits[0].text == texts[1]
