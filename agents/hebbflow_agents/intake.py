@@ -154,7 +154,8 @@ def _pick_ups(owner: str, said: Said, at: int) -> list[Derived]:
     found: list[tuple[Kind, str, dict[str, Any]]] = []
     if said.role == "user":
         for (start, end), slot in instructions_in(text):
-            found.append(("instruction", text[start:end], {"slot": slot, "exclusive": bool(slot)}))
+            details = {"slot": slot, "value": fingerprint(text[start:end]), "exclusive": bool(slot)}
+            found.append(("instruction", text[start:end], details))
         for fact in core_statements_in(text):
             details = {"slot": fact.slot, "value": fact.value, "exclusive": fact.exclusive}
             found.append(("core", text[fact.start : fact.end], details))
