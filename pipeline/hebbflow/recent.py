@@ -1,4 +1,4 @@
-"""What this process recalled in the last few minutes, so that feedback need not repeat it."""
+"""The last few thousand recalls of this process, so that feedback need not repeat it."""
 
 import threading
 from collections import OrderedDict

@@ -1,12 +1,12 @@
 """The passages under consideration, and how well each matches by itself."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import log
 
 from hebbflow_agents.indexing import passage_in, point_id, ref_in, term_weight
-from hebbflow_agents.retrieval.question import Question
+from hebbflow_agents.retrieval.question import Question, mentions
 from hebbflow_agents.text.terms import terms
 from hebbflow_schemas.queries import Match
 from hebbflow_schemas.rows import MemoryRow
@@ -14,6 +14,10 @@ from hebbflow_schemas.times import day_of
 
 FIRST_PASSAGES = 2
 """Of a turn that an edge leads to."""
+TIES = 8
+"""How many of a full page of matches may have been dropped for being tied."""
+LEARNED = frozenset({"association", "cue", "precedent", "taste", "restraint"})
+_PATHS = {"keyword": "keyword", "mention": "keyword", "time": "time"}
 
 
 @dataclass(eq=False, slots=True)
@@ -30,9 +34,13 @@ class Candidate:
     match: float = 0.0
     via: set[str] = field(default_factory=set)
     parts: dict[str, float] = field(default_factory=dict)
-    path: list[tuple[str, str]] = field(default_factory=list)
     score: float = 0.0
     superseded: bool = False
+
+    @property
+    def habit(self) -> float:
+        """The part of the score that was learned from use."""
+        return sum([part for name, part in self.parts.items() if name in LEARNED])
 
     @property
     def order(self) -> tuple[float, int, str, int]:
@@ -56,10 +64,10 @@ class Pool:
         start, end = memory.passages[passage]
         words = memory.terms[passage].split()
         held = frozenset(self.rarity.keys() & words)
-        keyword = sum(
-            [self.rarity[term] * term_weight(words.count(term), len(words)) for term in sorted(held)]
-        )
-        fit = date_fit(self.question, memory)
+        keyword = 0.0
+        for term in sorted(held):
+            keyword += self.rarity[term] * term_weight(words.count(term), len(words))
+        fit = date_fit(self.question, memory) if self.question.periods else 0.0
         candidate = Candidate(
             memory, passage, memory.text[start:end].strip(), held, keyword, self._about(memory), fit
         )
@@ -80,16 +88,49 @@ class Pool:
                 found.append((self.add(memory, passage), match.score))
         return found
 
-    def set_aside(self, candidates: Iterable[Candidate], when: Callable[[Candidate], bool]) -> None:
-        for candidate in filter(when, candidates):
-            del self.candidates[candidate.memory.ref, candidate.passage]
+    def fill(
+        self,
+        matches: Mapping[str, Sequence[Match]],
+        memories: Mapping[str, MemoryRow],
+        standing: Sequence[MemoryRow],
+    ) -> list[Candidate]:
+        """Take in the first searches' matches. Returns the standing memories, best match first."""
+        for channel in sorted(matches.keys() - {"cue"}):
+            for candidate, score in self.add_matches(matches[channel], memories):
+                candidate.via.add(_PATHS.get(channel, "meaning"))
+                if _PATHS.get(channel) != "keyword":
+                    candidate.cosine = score
+        pinned = [self.add(memory, 0) for memory in reversed(standing)]
+        self._fuse(list(self.candidates.values()))
+        if "mention" in matches and not self.rarity:  # "What happened to Ben?" has only his name to go by
+            for candidate in self.candidates.values():
+                candidate.match = max(candidate.match, float(mentions(candidate.text, self.question)))
+        for candidate in pinned:
+            candidate.via.add("standing")
+            if candidate.memory.sources or not candidate.held:  # its own turn competes in its place
+                self.set_aside(candidate)
+        return sorted(pinned, key=lambda candidate: -candidate.match)
+
+    def set_aside(self, candidate: Candidate) -> None:
+        del self.candidates[candidate.memory.ref, candidate.passage]
+
+    def of_layer(self, layer: str) -> list[Candidate]:
+        return [candidate for candidate in self.candidates.values() if candidate.memory.layer == layer]
+
+    def fits(self, candidate: Candidate) -> bool:
+        """Whether it was said by whom the question names, if it names anyone."""
+        return candidate.by_subject or not self.question.speakers
+
+    def covered(self, held: Collection[str]) -> float:
+        """The share of the question's terms, by their rarity."""
+        found = sum([rarity for term, rarity in self.rarity.items() if term in held])
+        return found and found / sum(self.rarity.values())
 
     def above_background(self, cosine: float) -> float:
         return max(cosine - self.background, 0.0) / max(1 - self.background, 0.01)
 
-    def fuse(self, direct: Iterable[Candidate]) -> None:
+    def _fuse(self, direct: Sequence[Candidate]) -> None:
         """Fuse scores, not ranks: each channel as a share of its best, scaled so that the best sum is 1."""
-        direct = list(direct)
         turns = [candidate for candidate in direct if candidate.memory.kind == "turn"] or direct
         best_keyword = max((candidate.keyword for candidate in turns), default=0.0) or 1.0
         reach = max(max((candidate.cosine for candidate in turns), default=0.0) - self.background, 0.1)
@@ -118,8 +159,9 @@ class Pool:
 
 
 def background_of(nearest: Sequence[Match], asked_for: int) -> float:
-    lowest = nearest[-1].score if nearest else 0.1
-    return lowest if len(nearest) >= asked_for else min(lowest, 0.1)
+    """The last of a full page stands for unrelated texts. A small memory may have none that is unrelated."""
+    lowest = nearest[:asked_for][-1].score if nearest else 0.1
+    return lowest if len(nearest) >= asked_for - TIES else min(lowest, 0.1)
 
 
 def date_fit(question: Question, memory: MemoryRow) -> float:
@@ -134,7 +176,15 @@ def date_fit(question: Question, memory: MemoryRow) -> float:
     return fit
 
 
-def rarity_among(memories: Sequence[MemoryRow], wanted: Iterable[str]) -> dict[str, float]:
-    """Inverse document frequency, for when the index that knows it cannot be asked."""
-    counts = Counter(term for memory in memories for term in set(" ".join(memory.terms).split()))
-    return {t: log(1 + (len(memories) - counts[t] + 0.5) / (counts[t] + 0.5)) for t in wanted if counts[t]}
+def pool_of_recent(question: Question, newest_first: Sequence[MemoryRow], working: int) -> Pool:
+    """For when the index cannot be asked: the newest few turns, and any recent one with a keyword."""
+    counts = Counter(term for memory in newest_first for term in set(" ".join(memory.terms).split()))
+    size = len(newest_first)
+    pool = Pool(question, {t: log((size + 1) / (counts[t] + 0.5)) for t in question.terms if counts[t]})
+    for age, memory in enumerate(newest_first):
+        for passage, words in enumerate(memory.terms):
+            if not pool.rarity.keys().isdisjoint(words.split()):
+                pool.add(memory, passage).via.add("keyword")
+        if age < working:
+            pool.add(memory, 0).via.add("recent")
+    return pool

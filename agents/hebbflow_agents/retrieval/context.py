@@ -12,6 +12,8 @@ from hebbflow_schemas.times import day_of
 CountTokens = Callable[[str], int]
 
 STANDING = ("core", "procedural")
+LINKED = 1.0
+"""A hit with this much from learned edges is kept, however far behind the best it is."""
 
 
 def quoted(memory: MemoryRow, text: str, note: str = "") -> str:
@@ -39,14 +41,14 @@ def pack(
     cost = {candidate: max(count(line), 1) for candidate, line in lines.items()}
     room = max_tokens - count(framed([""]))
 
-    # A standing memory that only quotes one of the leading hits would be a repeat.
+    # A standing memory that is one of the leading hits, or only quotes one, would be a repeat.
     leading = {candidate.memory.id for candidate in ranked[:10]}
-    unsaid = [c for c in standing if not leading.intersection(c.memory.sources)]
+    unsaid = [c for c in standing if leading.isdisjoint((c.memory.id, *c.memory.sources))]
     spare = None if limit is None else max(limit - len(ranked), 0)
     pinned = _fitting(unsaid[:spare], cost, min(room, int(max_tokens * rules.standing_share)))
 
     quoted_already = {(source, c.text) for c in pinned for source in c.memory.sources}
-    rest = [c for c in ranked if (c.memory.id, c.text) not in quoted_already]
+    rest = [c for c in ranked if c not in pinned and (c.memory.id, c.text) not in quoted_already]
     by_value = rest[:1] + sorted(rest[1:], key=lambda c: rules.length_cost * log(cost[c]) - round(c.score, 5))
     chosen = set(_fitting(by_value, cost, room - sum(cost[c] for c in pinned)))
     hits = [c for c in rest if c in chosen] + pinned
@@ -62,11 +64,20 @@ def _distinct(best_first: Sequence[Candidate], margin: float) -> list[Candidate]
     """One passage of each memory, and each wording once, unless it names another day each time."""
     kept: list[Candidate] = []
     seen: set[object] = set()
+    least = (
+        max((c.score - c.habit for c in best_first[:10]), default=0.0) - margin
+    )  # habit crowds out nothing
     for candidate in best_first:
-        if candidate.score < best_first[0].score - margin:
-            break
+        if candidate.score < least and candidate.parts.get("association", 0) < LINKED:
+            continue
         memory = candidate.memory
-        wording = (memory.speaker, memory.role, candidate.text.casefold(), *memory.periods)
+        wording = (
+            memory.subject,
+            memory.speaker,
+            memory.role,
+            *candidate.text.casefold().split(),
+            *memory.periods,
+        )
         if memory.ref not in seen and wording not in seen:
             kept.append(candidate)
             seen.update((memory.ref, wording))

@@ -1,20 +1,20 @@
 """A score is a sum of named signals, so every hit can be explained."""
 
-import re
-from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from math import log1p
+from itertools import chain
+from operator import attrgetter
 
+from hebbflow_agents.retrieval import signals
 from hebbflow_agents.retrieval.candidates import Candidate, Pool
-from hebbflow_agents.retrieval.question import route
 from hebbflow_agents.retrieval.rules import RecallRules
 from hebbflow_agents.retrieval.spreading import Activation
 from hebbflow_schemas.rows import Trace
 
-LEARNED = ("association", "cue")
-_SPREAD = {"reply": "sequence", "sequence": "sequence", "entity": "entity", "association": "association"}
-_SPREAD |= {"cue": "cue", "distilled": "reflection"}
-_NUMBER = re.compile(r"\d|\b(?:two|three|four|five|six|seven|eight|nine|ten|twice|second|third)\b")
+CUED = 0.5
+"""A question this close to one that was answered before is no guess."""
+PATHS = {name: name for name in ("sequence", "entity", "association", "cue")}
+PATHS |= {"reply": "sequence", "distilled": "reflection"}
+"""The signals that are a way of finding a memory, and what `via` calls each."""
 
 
 def score(
@@ -25,67 +25,56 @@ def score(
     rules: RecallRules,
 ) -> list[Candidate]:
     """Every candidate, best first."""
-    question, candidates = pool.question, list(pool.candidates.values())
-    weights, layers = vars(rules.weights), route(question) if rules.routing else {}
-    held: dict[str | None, frozenset[str]] = defaultdict(frozenset)
-    conversations: dict[str, float] = defaultdict(float)
-    best_of_users = 0.0
-    for c in candidates:
-        if c.memory.kind == "turn":
-            held[c.memory.ref] |= c.held
-            conversations[c.memory.conversation_id] = max(conversations[c.memory.conversation_id], c.match)
-            best_of_users = best_of_users if c.memory.role == "assistant" else max(best_of_users, c.match)
-    cosines = [c.cosine for c in candidates if c.memory.kind == "turn"]
-    runner_up = sorted([pool.background, pool.background, *cosines])[-2]
-    total = sum(pool.rarity.values()) or 1.0
-
-    def covered(terms: Collection[str]) -> float:
-        return (
-            sum([rarity for term, rarity in pool.rarity.items() if term in terms]) / total if terms else 0.0
-        )
-
-    best_cover = max([0.3, *(covered(c.held) for c in candidates)])
-    spread = [(edge, levels) for edge, levels in activation.levels.items() if levels]
-    for c in candidates:
-        memory, before = c.memory, activation.previous.get(c.memory.ref)
-        answers = (question.when and memory.periods) or (question.quantity and _NUMBER.search(c.text))
-        signals = {
-            "match": c.match * layers.get(memory.layer, 1.0),
-            "meaning": pool.above_background(c.cosine),
-            "lead": max(c.cosine - runner_up, 0.0) / max(1 - pool.background, 0.01),
-            "window": covered(c.held | held[before] | held[activation.previous.get(before or "")])
-            / best_cover,
-            "conversation": conversations.get(memory.conversation_id, c.match),
-            "speaker": c.by_subject,
-            "assistant": best_of_users * (memory.role == "assistant" and not question.of_the_assistant),
-            "date": c.date_fit,
-            "answer_type": c.match * bool(answers),
-            "names": c.match * any(name not in question.speakers for name in memory.names),
-            "personal": memory.personal[c.passage],
-            "question": c.text.endswith("?"),
-            "active": c.match * (memory.ref in active),
-        }
-        if trace := traces.get(memory.ref):
-            signals["ignored"] = _ignored(trace)
-        for edge, levels in spread:
-            if memory.ref in levels and weights[edge]:
-                signals[edge] = levels[memory.ref]
-                c.via.add(_SPREAD[edge])
-        c.parts = {name: part for name, value in signals.items() if value and (part := weights[name] * value)}
-        c.score = sum(c.parts.values())
-    _protect_the_leader(candidates)
+    candidates, weights = list(pool.candidates.values()), vars(rules.weights)
+    for name, signal in chain(
+        signals.of_the_match(pool, candidates, rules),
+        signals.of_the_voice(pool, candidates),
+        signals.of_the_surroundings(pool, candidates, activation.previous, active),
+        signals.of_the_edges(candidates, activation, traces),
+        signals.of_past_use(pool, candidates, activation, traces, rules),
+    ):
+        weight, path = weights[name], PATHS.get(name)
+        for candidate, value in signal.items():
+            if part := weight * value:
+                candidate.parts[name] = part
+                candidate.score += part
+                if path:
+                    candidate.via.add(path)
+    if traces:
+        _protect_the_leader(candidates)
     return ranked(candidates)
 
 
 def ranked(candidates: Collection[Candidate]) -> list[Candidate]:
-    return sorted(candidates, key=lambda candidate: candidate.order)
+    return sorted(candidates, key=attrgetter("order"))
+
+
+def relevant(pool: Pool, best_first: Sequence[Candidate], rules: RecallRules) -> list[Candidate]:
+    """Scores are relative to the best match, so even a question on a new subject has a leader.
+
+    If it is about no one here and nothing matches on its own merits, only a few guesses are kept.
+    """
+    found = [candidate for candidate in best_first if candidate.via]
+    asked, least = len(pool.question.terms), rules.least_meaning
+
+    def convincing(c: Candidate) -> bool:
+        by_words = len(c.held) >= 2 or 2 * len(c.held) >= asked > 0
+        return by_words or pool.above_background(c.cosine) >= least or c.date_fit >= 0.5 or "fact" in c.via
+
+    cued = any(c.parts.get("cue", 0.0) > CUED * rules.weights.cue for c in found)
+    return found if pool.question.personal or cued or any(map(convincing, found)) else found[: rules.guesses]
 
 
 def reranked(best_first: Sequence[Candidate], scores: Sequence[float], rules: RecallRules) -> list[Candidate]:
-    """Add a cross-encoder's scores to the leading hits, counted from the lowest so that none falls behind."""
+    """Add a cross-encoder's scores to the leading hits, counted from the lowest so that none falls behind.
+
+    It knows nothing of time, so a hit that was put first for being current stays first.
+    """
+    lowest = min(scores, default=0.0)
     for candidate, value in zip(best_first, scores, strict=False):
         if not candidate.superseded:
-            adjust(candidate, "rerank", rules.rerank_weight * (value - min(scores)))
+            gain = (max(scores) if "currency" in candidate.parts else value) - lowest
+            adjust(candidate, "rerank", rules.rerank_weight * gain)
     return ranked(best_first)
 
 
@@ -94,22 +83,13 @@ def adjust(candidate: Candidate, part: str, by: float) -> None:
     candidate.score += by
 
 
-def _ignored(trace: Trace) -> float:
-    return (
-        min(log1p(trace.passed_over + 4 * trace.unhelpful), 2.0)
-        + 0.5 * trace.demotions
-        + min(trace.unhelpful, 4)
-    )
-
-
 def _protect_the_leader(candidates: Collection[Candidate]) -> None:
-    """Habit never lifts a passage over the best direct hit, if that one has more of the question's terms."""
-    lift = {c: sum([c.parts.get(name, 0.0) for name in LEARNED]) for c in candidates}
+    """Habit never lifts a passage over the best direct hit, unless it has that one's question terms."""
+    lift = {c: c.habit for c in candidates}
     if not any(lift.values()):
         return
-    leader = max(ranked(candidates), key=lambda c: c.score - lift[c])
+    leader = min(candidates, key=lambda c: (round(lift[c] - c.score, 5), c.order))
     for c in candidates:
         room = 0.95 * (leader.score - (c.score - lift[c]))
-        if lift[c] > room and c.held < leader.held:
-            for name in c.parts.keys() & LEARNED:
-                adjust(c, name, c.parts[name] * (room / lift[c] - 1))
+        if lift[c] > room and not c.held >= leader.held:
+            adjust(c, "restraint", room - lift[c])

@@ -11,6 +11,9 @@ from hebbflow_schemas.queries import Match, Search
 from hebbflow_schemas.rows import MemoryRow
 
 SEMANTIC = 8
+MOST_SPARE = 200
+SELDOM = 0.7
+"""A speaker whose name is this much rarer than their turns is spoken of, rather than just spoken to."""
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,8 @@ class Filters:
     since: int | None = None
     until: int | None = None
     metadata: Mapping[str, Any] = field(default_factory=dict)
+    excluded: int = 0
+    """How many memories the caller will leave out. A search brings as many more, so they crowd out none."""
 
     def allow(self, memory: MemoryRow) -> bool:
         return (
@@ -43,7 +48,7 @@ class Filters:
         tags += indexing.metadata_tags(scope, self.metadata)
         return Search(
             scope=scope,
-            limit=limit,
+            limit=limit + min(self.excluded, MOST_SPARE),
             tags=[*([t] for t in tags), *also],
             since=self.since,
             until=self.until,
@@ -52,12 +57,22 @@ class Filters:
 
 
 def first_searches(
-    scope: str, question: Question, vector: list[float] | None, filters: Filters, rules: RecallRules
+    scope: str,
+    question: Question,
+    rarity: Mapping[str, float],
+    vector: list[float] | None,
+    filters: Filters,
+    rules: RecallRules,
 ) -> dict[str, Search]:
     searches, semantic = {}, indexing.semantic_scope(scope)
     if question.terms and rules.keyword:
         searches["keyword"] = filters.search(scope, rules.keyword, terms=_ids(scope, question.terms))
-    if vector is None or not rules.dense:
+    named = [t for t in question.speakers if rarity.get(t, 0) > rarity[indexing.speaker_term(t)] + SELDOM]
+    if named and rules.keyword and rules.weights.mention:
+        searches["mention"] = filters.search(
+            scope, rules.focused, terms=_ids(scope, [*named, *question.terms])
+        )
+    if vector is None:
         return searches
     searches["meaning"] = filters.search(scope, rules.dense, dense=vector)
     searches["semantic"] = filters.search(semantic, SEMANTIC, dense=vector)
@@ -68,7 +83,7 @@ def first_searches(
     if rules.weights.date and question.periods:
         days = indexing.asked_period_tags(scope, question.periods)
         searches["time"] = filters.search(scope, rules.focused, days, dense=vector)
-    if rules.weights.cue:
+    if rules.weights.cue or rules.weights.precedent:
         searches["cue"] = Search(scope=indexing.cue_scope(scope), limit=rules.focused, dense=vector)
     return searches
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from math import sqrt
+from itertools import pairwise
 
 from hebbflow_agents.association import weight_at
 from hebbflow_agents.indexing import point_ids, ref_in
@@ -13,8 +13,9 @@ from hebbflow_schemas.queries import Match
 from hebbflow_schemas.rows import Edge, MemoryRow
 
 ENTITY_SEEDS = 3
-HOP_DAMPING = 0.5
-FAINTEST = 0.02
+HOP_DAMPING = 0.7
+FAINTEST = 0.005
+MOST_ONWARD = 8
 MOST_LEARNED = 32
 
 
@@ -33,13 +34,11 @@ class Activation:
 
     def reached(self) -> list[str]:
         """Where sequence, learned and source edges led. Of the learned, only the strongest are followed."""
-        learned = sorted(self.levels["association"].items(), key=lambda item: (-item[1], item[0]))[
-            :MOST_LEARNED
-        ]
-        return [*self.levels["sequence"], *self.levels["distilled"], *dict(learned)]
+        learned = _strongest(self.levels["association"], MOST_LEARNED)
+        return [*self.levels["sequence"], *self.levels["distilled"], *learned]
 
     def path_to(self, ref: str) -> list[tuple[str, str]]:
-        """Each edge that reached a memory with the ref that it came from, learned ones traced to their seed."""
+        """Each edge that reached a memory with the ref that it came from. Learned ones go back to a seed."""
         path = [(edge, self.sources[edge, ref]) for edge in self.levels if (edge, ref) in self.sources]
         seen, step = {ref}, self.sources.get(("association", ref))
         while step and (earlier := self.sources.get(("hop", step))) and earlier not in seen:
@@ -52,10 +51,10 @@ class Activation:
 def along_sequence(
     activation: Activation, seed: Candidate, before: Sequence[MemoryRow], after: Sequence[MemoryRow]
 ) -> None:
-    """`before` and `after` are nearest first. What follows a match is likelier to matter than what led to it."""
+    """`before` and `after` are nearest first. What follows a match matters more than what led to it."""
     turn = seed.memory
     run = [*reversed(before), turn, *after]
-    activation.previous.update((later.ref, earlier.ref) for earlier, later in zip(run, run[1:], strict=False))
+    activation.previous.update((later.ref, earlier.ref) for earlier, later in pairwise(run))
     for neighbour in before:
         activation.raise_to("sequence", neighbour.ref, seed.match / 2, turn.ref)
     for neighbour in after:
@@ -69,22 +68,25 @@ def from_cues(
 ) -> None:
     """A memory that answered a question like this one is likely to answer it again."""
     for match in matches:
-        memory, level = memories.get(ref_in(match.point)), sqrt(pool.above_background(match.score))
-        if memory and level and match.point in point_ids(memory):
-            if pool.add_turn(memory)[0].by_subject or not pool.question.speakers:
-                activation.raise_to("cue", memory.ref, level, memory.ref)
+        memory, level = memories.get(ref_in(match.point)), pool.above_background(match.score)
+        if memory and level and match.point in point_ids(memory) and pool.fits(pool.add_turn(memory)[0]):
+            activation.raise_to("cue", memory.ref, level, memory.ref)
 
 
-def from_derived(activation: Activation, pool: Pool, derived: Candidate, reads: Sequence[MemoryRow]) -> None:
-    """A quotation lends its match to the turn that it quotes, and is a hit itself only once that is archived."""
-    sources = [memory for memory in reads if memory.id in derived.memory.sources]
-    for source in sources if derived.match else ():
+def from_derived(
+    activation: Activation, pool: Pool, derived: Candidate, memories: Mapping[str, MemoryRow]
+) -> None:
+    """A quotation lends its match to the turn that it quotes, and is a hit only once that is archived."""
+    read = [memories[ref] for ref in derived.memory.reads if ref in memories]
+    sources = [memory for memory in read if memory.id in derived.memory.sources]
+    for source in sources:
         activation.raise_to("distilled", source.ref, derived.match, derived.memory.ref)
-    pool.set_aside([derived], lambda c: bool(sources) and not c.memory.by_model)
+    if sources and not derived.memory.by_model:
+        pool.set_aside(derived)
 
 
 def names_to_follow(pool: Pool, seeds: Sequence[Candidate]) -> dict[str, Candidate]:
-    """Names that the best matches bring up and the question does not. One that is everywhere links nothing."""
+    """Names that the best matches bring up and the question does not. A common one links nothing."""
     asked = {*pool.question.terms, *pool.question.speakers}
     spread: dict[str, set[str]] = defaultdict(set)
     for candidate in pool.candidates.values():
@@ -101,9 +103,8 @@ def names_to_follow(pool: Pool, seeds: Sequence[Candidate]) -> dict[str, Candida
 
 def along_entities(activation: Activation, pool: Pool, followed: Mapping[str, Candidate]) -> None:
     for name, seed in followed.items():
-        sharing = {c.memory.ref for c in pool.candidates.values() if name in c.memory.names} - {
-            seed.memory.ref
-        }
+        sharing = {c.memory.ref for c in pool.candidates.values() if name in c.memory.names}
+        sharing.discard(seed.memory.ref)
         for ref in sharing:
             activation.raise_to("entity", ref, seed.match / len(sharing), seed.memory.ref)
 
@@ -118,6 +119,7 @@ def along_associations(
 ) -> dict[str, float]:
     """One hop. Each source's spread is divided by its degree, so that a hub cannot flood an answer.
 
+    A link counts by its square: one joint use may be chance, and three are a habit.
     Returns the front of the next hop.
     """
     gained: dict[str, float] = defaultdict(float)
@@ -131,7 +133,7 @@ def along_associations(
         degree = max(sum(links.values()), 1.0)
         for target, weight in links.items():
             if target != activation.sources.get(("hop", source)):  # never straight back
-                gained[target] += (share := level * weight / degree)
+                gained[target] += (share := level * weight**2 / degree)
                 strongest[target] = max(strongest.get(target, (0.0, "")), (share, source))
     levels, onward = activation.levels["association"], {}
     for target, gain in gained.items():
@@ -141,4 +143,8 @@ def along_associations(
             if target not in front and ("hop", target) not in activation.sources:
                 activation.sources["hop", target] = strongest[target][1]
                 onward[target] = gain * HOP_DAMPING
-    return dict(sorted(onward.items(), key=lambda item: (-item[1], item[0]))[:8])
+    return _strongest(onward, MOST_ONWARD)
+
+
+def _strongest(levels: Mapping[str, float], most: int) -> dict[str, float]:
+    return dict(sorted(levels.items(), key=lambda item: (-item[1], item[0]))[:most])

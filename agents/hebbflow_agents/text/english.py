@@ -22,13 +22,21 @@ SMALL_TALK = _words("""
     right rofl sorry sup sure thank thanks thx true ty ugh uh um welcome whoa wow xd ya yay yea yeah yep yes
     yo yup gracias hola merci salut bonjour danke hallo ciao grazie obrigado obrigada спасибо привет 谢谢 你好
     好的 ありがとう こんにちは
+    absolutely afk agreed anyway anyways bet brb brilliant btw congrats damn dang
+    exactly excellent fantastic gg gtg heh hooray howdy idk ikr indeed interesting kk lovely meh mm neat nvm
+    noted oki okey okie ooh oof ouch phew really same smh sweet tbh totally ttyl tysm understood well
+    definitely wonderful woo woohoo wtf yikes yw
 """)
 
 SMALL_TALK_PHRASES = _words("""
     good_morning good_afternoon good_evening good_night thank_you see_you_later see_you_soon see_you see_ya
     how_are_you_doing how_are_you hows_it_going whats_up got_it sounds_good sounds_great no_problem no_worries
     so_much very_much a_lot you_too me_too i_see take_care youre_welcome makes_sense of_course hi_there
-    hey_there hello_there talk_later thats_great thats_cool
+    hey_there hello_there talk_later thats_great thats_cool fair_enough talk_soon talk_to_you_later
+    catch_you_later how_are_you_today how_are_things hows_your_day how_have_you_been all_good all_right
+    never_mind my_bad will_do no_way for_sure good_luck good_to_know good_point good_one nice_one
+    sleep_well sweet_dreams my_pleasure appreciate_it much_appreciated i_appreciate_it love_it thank_u
+    oh_my_god you_bet
 """)
 
 # Capitalised by convention rather than because they name someone or something.

@@ -40,6 +40,14 @@ _EMOTICON = re.compile(r"[:;]-?[dpo3]\b|<3")
 _PHRASE = re.compile(
     rf"\b(?:{'|'.join(sorted(SMALL_TALK_PHRASES, key=len, reverse=True)).replace('_', ' ')})\b"
 )
+_FORMULA = re.compile(
+    r"\b(?:have a (?:nice|good|great|lovely) (?:day|one|night|evening|weekend|week)"
+    r"|(?:that|this|it)(?:s| is| was) (?:so |very |really )?"
+    r"(?:helpful|great|funny|good|nice|cool|fine|perfect)"
+    r"|(?:sounds|looks|works) (?:good |great |fine )?(?:to|for) me|(?:see you|talk) (?:tomorrow|then)"
+    r"|(?<=thanks )(?:again|for (?:that|everything|(?:the|your) help))|(?<=alright )then|(?<=ok )then"
+    r"|(?:good )?(?:morning|night)$)\b"
+)
 _SMALL_TALK_UNSTRETCHED = frozenset(_REPEATS.sub(r"\1", word) for word in SMALL_TALK)
 
 
@@ -105,7 +113,7 @@ def is_small_talk(text: str) -> bool:
     if len(text) > _LONGEST_SMALL_TALK:
         return not any(map(str.isalnum, text))
     plain = _EMOTICON.sub(" ", _fold(text)).replace("'", "")
-    rest = _PHRASE.sub(" ", " ".join(_WORD.findall(plain)))
+    rest = _PHRASE.sub(" ", _FORMULA.sub(" ", " ".join(_WORD.findall(plain))))
     return all(map(_is_pleasantry, rest.split()))
 
 

@@ -1,0 +1,37 @@
+"""A floor under recall, on a small model-labelled set: one language model wrote its turns and questions."""
+
+from pathlib import Path
+from statistics import mean
+
+import pytest
+
+from benchmarks import labelled, recall
+
+SET = Path(__file__).parent / "everyday"
+
+
+@pytest.fixture(scope="module")
+def bench(tmp_path_factory):
+    return recall.Bench(labelled.load(SET), tmp_path_factory.mktemp("floor") / "data")
+
+
+def at_5(outcomes):
+    return mean(outcome.at_5 for outcome in outcomes)
+
+
+def test_recall_stays_above_its_floor_and_above_either_channel_alone(bench):
+    outcomes = bench.run()
+    assert at_5(outcomes) >= 0.85
+    assert mean(outcome.in_context for outcome in outcomes) >= 0.95
+    for baseline in recall.BASELINES.values():
+        assert at_5(outcomes) > at_5(bench.first_ten(recall=baseline))
+
+
+@pytest.mark.parametrize("learn", ["shown", "used"])
+def test_learning_keeps_recall_above_its_floor(bench, learn):
+    assert at_5(bench.run(learn)) >= 0.85
+
+
+def test_an_interval_holds_the_mean_and_narrows_with_more_questions():
+    few, many = labelled.interval([0, 1] * 10), labelled.interval([0, 1] * 200)
+    assert few.low < many.low < many.mean == 0.5 < many.high < few.high
