@@ -5,7 +5,8 @@ import { agreed, byId } from "./dom.js";
 import { clipped } from "./words.js";
 
 const PINNED = ["core", "instruction", "identity"];
-const NOTICE_MS = 8000;
+const NOTICE_MS = 6000;
+const PROBLEM_MS = 30_000;
 
 export const ACTIONS = [
   {
@@ -36,18 +37,18 @@ export const ACTIONS = [
   },
 ];
 
-/** Resolves to whether anything changed. */
+/** Resolves to the server's answer, or to null if nothing changed. */
 export async function carryOut(action, { agent_id, ...user }, memory) {
-  if (action.warning && !(await confirmed(action, memory))) return false;
+  if (action.warning && !(await confirmed(action, memory))) return null;
   try {
     const fields = { ...user, memory_id: memory.id, ...(action.operation === "pin" && { agent_id }) };
     const result = await call(action.operation, fields);
     const pending = result.recallable === false || result.graph === null;
     notify(pending ? "Accepted, but not applied yet. Open the user again in a moment." : action.done);
-    return true;
+    return result;
   } catch (error) {
     notify(`Could not ${action.operation}: ${error.message}`, "problem");
-    return false;
+    return null;
   }
 }
 
@@ -64,5 +65,5 @@ let fading;
 function notify(text, className = "") {
   Object.assign(byId("notice"), { textContent: text, className });
   clearTimeout(fading);
-  fading = setTimeout(() => byId("notice").replaceChildren(), NOTICE_MS);
+  fading = setTimeout(() => byId("notice").replaceChildren(), className ? PROBLEM_MS : NOTICE_MS);
 }

@@ -94,7 +94,11 @@ async function visit(id) {
 }
 
 async function act(action, memory) {
-  if (await carryOut(action, chosen.mind, memory)) await choose({});
+  const { mind } = chosen;
+  const result = await carryOut(action, mind, memory);
+  if (!result) return;
+  // A pin is a new memory, made now, so it is shown unless the visitor is looking elsewhere.
+  await (result.id && mind === chosen.mind && !chosen.asOf ? expand(result.id) : choose({}));
 }
 
 function ask() {

@@ -13,5 +13,5 @@ export const author = (memory) => (memory.kind === "turn" ? (memory.speaker ?? m
 export function clipped(text, most) {
   const letters = [...text.slice(0, 4 * most).replace(/\s+/g, " ").trim()];
   const whole = letters.length <= most && text.length <= 4 * most;
-  return whole ? letters.join("") : `${letters.slice(0, most - 1).join("").trimEnd()}…`;
+  return whole ? letters.join("") : `${letters.slice(0, most).join("").replace(/[,.]? \S{0,12}$/, "")}…`;
 }

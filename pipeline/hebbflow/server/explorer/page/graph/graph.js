@@ -10,7 +10,7 @@ import { light } from "./lighting.js";
 import { destination } from "./moving.js";
 import { graphStyle } from "./style.js";
 
-const MARGIN = 44;
+const MARGIN = 40;
 const CLOSEST_FIT = 1.5;
 
 // An id is any text. The prefix keeps it apart from the edges' ids, and it is never put in a selector.
@@ -103,6 +103,7 @@ function elementsOf(scene, places) {
       archived: memory.archived,
       size: sizeOf(memory),
       hub: hubs.has(memory),
+      slight: memory.kind === "turn" && memory.role === "assistant" && !memory.hub,
     },
   }));
   const edges = scene.links.map((link) => ({

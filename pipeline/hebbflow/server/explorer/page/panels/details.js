@@ -43,10 +43,9 @@ export function startDetails(actions) {
 
   return {
     show(nowChosen, nowShown) {
-      const anotherMind = nowChosen.mind !== chosen?.mind;
+      if (nowChosen.mind !== chosen?.mind) fill(panel);
       [chosen, scene] = [nowChosen, nowShown];
-      if (anotherMind) fill(panel);
-      else if (current !== "memory") open(current);
+      if (current !== "memory") open(current);
     },
 
     select(nowSelected, itsHit, reveal) {

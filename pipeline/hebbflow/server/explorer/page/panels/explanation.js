@@ -28,13 +28,16 @@ export function explanation(hit, scene, select) {
       h("td", {}, signed(value)),
     );
   const total = h("tr", {}, h("th", { colspan: 2, scope: "row" }, "Score"), h("td", {}, hit.score.toFixed(2)));
-  const steps = stepsOf(hit).filter((step) => step.source !== hit.id && scene.nodes.has(step.source));
+  const steps = stepsOf(hit)
+    .filter((step) => step.source !== hit.id && scene.nodes.has(step.source))
+    .sort((a, b) => (hit.parts[b.edge] ?? 0) - (hit.parts[a.edge] ?? 0));
   const how = (step) => (step.target === hit.id ? (EDGES[step.edge] ?? step.edge) : "one learned edge earlier");
+  const origins = [...Map.groupBy(steps, (step) => step.source)];
   return [
     section("Why it was recalled", [
       h("table", { class: "parts" }, h("tbody", {}, parts.map(line)), h("tfoot", {}, total)),
       h("small", {}, `Found via ${hit.via.join(", ")}`),
     ]),
-    section("Reached from", steps.map((step) => row(scene.nodes.get(step.source), how(step), select))),
+    section("Reached from", origins.map(([id, ways]) => row(scene.nodes.get(id), ways.map(how).join(", and "), select))),
   ];
 }
