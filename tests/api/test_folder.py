@@ -38,7 +38,7 @@ import os, signal, sys
 from hebbflow import Memory
 memory = Memory(sys.argv[1])
 for start in range(0, 500, 50):
-    turns = [{"user_id": "ana", "turn_id": n, "text": f"Locker k{n} is full."} for n in range(start, start + 50)]
+    turns = [dict(user_id="ana", turn_id=n, text=f"Locker k{n} is full.") for n in range(start, start + 50)]
     memory.add_turns(turns, wait=start < 400)
 os.kill(os.getpid(), signal.SIGKILL)
 """

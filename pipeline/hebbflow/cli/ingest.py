@@ -82,7 +82,7 @@ def ingest(
             try:
                 rows = _rows(file, options, lambda size: update(advance=size), reject)
                 for batch in batches(rows, 500, 2**21, lambda row: len(str((row.turn or {}).get("text")))):
-                    report = write([row.turn or {} for row in batch], f"ingest/{file.name}"[:200])
+                    report = write([row.turn or {} for row in batch], _source(file))
                     counts.update(
                         accepted=report.accepted, duplicates=report.duplicates, skipped=report.skipped
                     )
@@ -96,6 +96,11 @@ def ingest(
         [", ".join(f"{count} {name}" for name, count in counts.items())],
     )
     raise typer.Exit(1 if counts["rejected"] else 0)
+
+
+def _source(file: Path) -> str:
+    """A file's name can hold what an id cannot."""
+    return "ingest/" + "".join(filter(str.isprintable, file.name))[:190]
 
 
 def _rows(
