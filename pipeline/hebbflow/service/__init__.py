@@ -73,18 +73,19 @@ def perform(call: Call, operation: Operation[In, Out], request: In) -> Out:
     finally:
         seconds = time.perf_counter() - started
         metrics.REQUESTS.labels(operation.name, outcome).observe(seconds)
-        usage = Usage(
-            at=clock.now(),
-            tenant=request.tenant,
-            operation=operation.name,
-            interface=call.interface,
-            outcome=outcome,
-            micros=round(seconds * 1e6),
-        )
-        if result is not None:
-            seen = vars(request) | vars(getattr(result, "prompt", result))
-            usage.hits, usage.used = len(seen.get("hits", ())), len(seen.get("used", ()))
-            usage.tokens, usage.turns = seen.get("tokens", 0), seen.get("accepted", 0)
-            usage.model_calls = seen.get("model_calls", int(operation is op.CHAT))
-        call.runtime.telemetry.record(usage)
+        if call.runtime.telemetry.enabled:
+            usage = Usage(
+                at=clock.now(),
+                tenant=request.tenant,
+                operation=operation.name,
+                interface=call.interface,
+                outcome=outcome,
+                micros=round(seconds * 1e6),
+            )
+            if result is not None:
+                seen = vars(request) | vars(getattr(result, "prompt", result))
+                usage.hits, usage.used = len(seen.get("hits", ())), len(seen.get("used", ()))
+                usage.tokens, usage.turns = seen.get("tokens", 0), seen.get("accepted", 0)
+                usage.model_calls = seen.get("model_calls", int(operation is op.CHAT))
+            call.runtime.telemetry.record(usage)
     return cast(Out, result)

@@ -42,7 +42,7 @@ def telemetry_folder(settings: Settings) -> Path:
 
 class Telemetry:
     def __init__(self, folder: Path, settings: TelemetrySettings) -> None:
-        self.folder = folder
+        self.folder, self.enabled = folder, settings.enabled
         self._most_bytes = settings.megabytes * 2**20
         self._waiting: deque[Usage] = deque(maxlen=MOST_WAITING if settings.enabled else 0)
         self._lock, self._closing = threading.Lock(), threading.Event()
