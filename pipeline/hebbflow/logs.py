@@ -6,6 +6,8 @@ import sys
 
 import structlog
 
+QUIET_SECONDS = 10
+
 _TRACEPARENT = re.compile(r"[0-9a-f]{2}-[0-9a-f]{32}-[0-9a-f]{16}-[0-9a-f]{2}")
 
 log = structlog.wrap_logger(
@@ -14,6 +16,21 @@ log = structlog.wrap_logger(
     processors=[structlog.stdlib.filter_by_level, structlog.stdlib.render_to_log_kwargs],
 )
 """Goes through the standard library, so a program that embeds hebbflow keeps its own logging set-up."""
+
+
+class _Throttle(logging.Filter):
+    """In an outage the drivers repeat themselves many times a second. Each of their lines passes seldom."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._passed_at: dict[tuple[str, int], float] = {}
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        line = (record.pathname, record.lineno)
+        if record.name != "hebbflow" and record.created - self._passed_at.get(line, 0) < QUIET_SECONDS:
+            return False
+        self._passed_at[line] = record.created
+        return True
 
 
 def log_as_json(level: str) -> None:
@@ -30,6 +47,7 @@ def log_as_json(level: str) -> None:
     )
     handler = logging.StreamHandler(sys.stderr)
     handler.setFormatter(formatter)
+    handler.addFilter(_Throttle())
     # Libraries stay at warning whatever the level: below it, Faust and the drivers log whole records.
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     logging.getLogger("hebbflow").setLevel(level.upper())
