@@ -89,8 +89,8 @@ def test_direct_hits_light_up_before_the_spread(visitor):
     visitor.arrive().open("ana")
     visitor.page.emulate_media(reduced_motion="no-preference")
     visitor.on_canvas(
-        "void cy.on('class', 'node.direct, node.spread', ({target}) =>"
-        " (window.lit ??= new Set()).add(`direct ${target.hasClass('direct')}, ${cy.$('.spread').length > 0}`))"
+        "void cy.on('class', 'node.direct, node.spread', ({target}) => (window.lit ??= new Set())"
+        ".add(`direct ${target.hasClass('direct')}, ${cy.$('.spread').length > 0}`))"
     )
     visitor.ask(QUESTION)
     expect(visitor.page.locator("#labels .spread").first).to_be_visible()

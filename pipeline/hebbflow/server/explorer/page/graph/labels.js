@@ -13,6 +13,7 @@ const RANKS = [["hovered", 500], ["chosen", 400], ["direct", 300], ["spread", 20
 const PROMINENT = 200;
 const rankOf = (node) => (RANKS.find(([name]) => node.hasClass(name))?.[1] ?? 0) + node.data("size");
 const overlap = (a, b) => a.x1 < b.x2 && b.x1 < a.x2 && a.y1 < b.y2 && b.y1 < a.y2;
+const widened = (box) => ({ ...box, x1: box.x1 - 14, x2: box.x2 + 14 }); // or a label would seem to be its own
 
 function boxOf(node) {
   const { x, y } = node.renderedPosition();
@@ -45,10 +46,11 @@ export function drawLabels(cy, layer) {
     .filter(({ box }) => inView(box))
     .sort((a, b) => b.rank - a.rank);
   const obstacles = [
-    ...nodes.map(({ box, rank }) => ({ box, cost: rank >= PROMINENT ? 20 : 1 })),
+    ...nodes.map((each) => (each.rank >= PROMINENT ? { ...each, box: widened(each.box), cost: 20 } : { ...each, cost: 1 })),
     ...cy.edges('[kind = "path"]').toArray().flatMap(dotsAlong).map((box) => ({ box, cost: 2 })),
   ];
-  const covers = (place) => obstacles.reduce((sum, { box, cost }) => sum + (overlap(place, box) ? cost : 0), 0);
+  const covers = (place, own) =>
+    obstacles.reduce((sum, { node, box, cost }) => sum + (node !== own && overlap(place, box) ? cost : 0), 0);
   const taken = [];
   const labels = [];
   const said = new Set();
@@ -60,7 +62,7 @@ export function drawLabels(cy, layer) {
     const text = clipped(node.data("text"), node.hasClass("hovered") ? 70 : prominent ? 36 : 28);
     const [place] = placesBy(box, ruler.measureText(text).width + 14)
       .filter((each) => inView(each) && !taken.some((other) => overlap(each, other)))
-      .map((each) => ({ ...each, cost: covers(each) }))
+      .map((each) => ({ ...each, cost: covers(each, node) }))
       .sort((a, b) => a.cost - b.cost);
     if (!place || (!prominent && place.cost > (node.data("hub") ? 1 : 0))) continue;
     taken.push(place);

@@ -60,12 +60,21 @@ function inARing(bodies) {
   });
 }
 
+/** A newcomer that is linked to nothing in view starts on the rim, where there is room. */
 function besideNeighbours(bodies, links) {
-  links.forEach((link, index) => {
-    const ends = [bodies.get(link.source), bodies.get(link.target)];
-    const [known, fresh] = "x" in ends[0] ? ends : ends.reverse();
-    if ("x" in known && !("x" in fresh)) {
-      Object.assign(fresh, { x: known.x + 30 * Math.cos(index), y: known.y + 30 * Math.sin(index) });
-    }
-  });
+  const put = (body, by, distance, turn) =>
+    Object.assign(body, { x: by.x + distance * Math.cos(2.4 * turn), y: by.y + distance * Math.sin(2.4 * turn) });
+  const followLinks = () =>
+    links.forEach((link, index) => {
+      const ends = [bodies.get(link.source), bodies.get(link.target)];
+      const [known, fresh] = "x" in ends[0] ? ends : ends.reverse();
+      if ("x" in known && !("x" in fresh)) put(fresh, known, 30, index);
+    });
+  followLinks();
+  let islands = 0;
+  for (const body of bodies.values()) {
+    if ("x" in body) continue;
+    put(body, { x: 0, y: 0 }, 45 * Math.sqrt(bodies.size), islands++);
+    followLinks();
+  }
 }

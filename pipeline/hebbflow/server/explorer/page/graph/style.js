@@ -11,7 +11,11 @@ function colour(name) {
   return resolved;
 }
 
+const litSize = (node) => Math.max(node.data("size"), 22);
+
 const glow = (name) => ({
+  width: litSize,
+  height: litSize,
   "background-color": colour(name),
   "underlay-color": colour(name),
   "underlay-opacity": 0.22,
