@@ -83,7 +83,8 @@ class Generations:
             vectors.flush()
 
     def close(self) -> None:
-        for store in (*self._vectors.values(), *self.graphs):
+        stores: list[VectorStore | GraphStore] = [*self._vectors.values(), *self.graphs]
+        for store in stores:
             store.close()
 
     def _open_embedder(self, name: str) -> Embedder:

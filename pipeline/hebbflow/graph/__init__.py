@@ -9,9 +9,8 @@ import msgspec
 from hebbflow_schemas.queries import Get, Links, Query, R, Scan, Watermark, Write, under
 from hebbflow_schemas.rows import TABLES, Edge, Row
 
-DECODERS: dict[type[Row], msgspec.json.Decoder[Any]] = {
-    table: msgspec.json.Decoder(table) for table in (*TABLES, Edge)
-}
+_ROWS: tuple[type[Row], ...] = (*TABLES, Edge)
+DECODERS = {table: msgspec.json.Decoder(table) for table in _ROWS}
 
 
 class Fenced(Exception):

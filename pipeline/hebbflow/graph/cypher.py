@@ -38,7 +38,7 @@ class Shape(NamedTuple):
     """Queries of one shape are answered by one UNWIND."""
 
     label: str
-    index: str = ""
+    ordered_by: str = ""
     backwards: bool = False
     limited: bool = False
 
@@ -56,7 +56,7 @@ def reading(shapes: tuple[Shape, ...]) -> str:
 
 
 def _match(shape: Shape, n: int) -> str:
-    label, index = shape.label, shape.index
+    label, index = shape.label, shape.ordered_by
     if shape == LINKS:
         values = ", ".join(f"e.{field}" for field in EDGE_FIELDS)
         return (

@@ -21,7 +21,7 @@ from hebbflow_schemas.times import moment_of
 
 def forget(call: Call, request: Forget) -> Receipt:
     """Remove a memory or a conversation for good, with all that was derived from it."""
-    target = {"turn_id": request.memory_id, "conversation_id": request.conversation_id}
+    target: dict[str, Any] = {"turn_id": request.memory_id, "conversation_id": request.conversation_id}
     return _carry_out(call, request, Command.model_construct(command="forget", **_whose(request), **target))
 
 
