@@ -1,5 +1,6 @@
 """The `hebbflow mcp` process: over standard input and output, or over streamable HTTP."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
@@ -26,7 +27,11 @@ def serve_stdio(settings: Settings, whose: Whose) -> None:
     if whose.user_id is None and not (is_url(settings.data) and settings.api_key):
         raise Misconfigured("pass --user, or a server's URL with a key that is bound to a user")
     with _backend(settings) as backend:
-        build_server(Binding(backend, whose, settings.limits)).run("stdio")
+        server = build_server(Binding(backend, whose, settings.limits))
+        # The SDK cannot give up a read of standard input, so in this thread it would outlast SIGTERM.
+        reading = threading.Thread(target=server.run, args=("stdio",), name="hebbflow-mcp", daemon=True)
+        reading.start()
+        reading.join()
 
 
 def serve_http(settings: Settings, whose: Whose) -> None:
