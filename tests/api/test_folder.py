@@ -49,9 +49,9 @@ def test_acknowledged_turns_can_all_be_recalled_after_a_kill(folder):
     with Memory(folder) as memory:
         everything = memory.verify()
         assert everything.ok, everything.findings
-        for lockers in (range(start, 500, 50) for start in range(50)):
-            result = memory.recall("ana", " ".join(f"k{n}" for n in lockers), max_tokens=5000, learn=False)
-            assert set(map(str, lockers)) <= {hit.turn_id for hit in result.hits}
+        for n in range(500):
+            result = memory.recall("ana", f"k{n}", limit=3, learn=False)
+            assert str(n) in [hit.turn_id for hit in result.hits]
 
 
 def test_a_second_process_is_pointed_to_serve(memory, folder):

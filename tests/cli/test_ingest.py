@@ -29,6 +29,12 @@ def test_a_missing_file_costs_the_other_files_nothing(hebbflow, chat_log, tmp_pa
     assert (run.code, run.json["accepted"]) == (1, 3) and "absent.jsonl" in run.err
 
 
+def test_a_file_with_nothing_to_remember_is_pointed_out(hebbflow, chat_log, tmp_path):
+    (tmp_path / "empty.csv").write_text("user_id,text\n")
+    run = hebbflow("ingest", chat_log, tmp_path / "empty.csv")
+    assert (run.code, run.err) == (0, f"{tmp_path / 'empty.csv'}: holds no turn with any text\n")
+
+
 def test_standard_input_and_named_columns_are_read(hebbflow, monkeypatch):
     table = b"said;when\r\nI keep bees.;03/04/2025 10:00\r\n"
     monkeypatch.setattr("sys.stdin", SimpleNamespace(buffer=io.BufferedReader(io.BytesIO(table))))

@@ -79,6 +79,7 @@ def ingest(
         update = stack.enter_context(progress("Remembering"))
         update(total=sum(file.stat().st_size for file in files if file.is_file()) or None)
         for file in files:
+            before = counts.total() - counts["skipped"]
             try:
                 rows = _rows(file, options, lambda size: update(advance=size), reject)
                 for batch in batches(rows, 500, 2**21, lambda row: len(str((row.turn or {}).get("text")))):
@@ -90,6 +91,8 @@ def ingest(
                         reject(f"{batch[rejection.index].place}: {rejection.reason}")
             except InvalidInput as error:
                 reject(str(error))
+            if counts.total() - counts["skipped"] == before:  # as a failed export leaves it
+                complain(f"{file}: holds no turn with any text")
     show(
         {**counts, "errors": faults},
         as_json,
