@@ -96,6 +96,14 @@ def test_a_budget_is_for_one_user_and_agent(memory):
     assert len(active_turns(memory, "bob")) == 6
 
 
+@pytest.mark.parametrize("priority_map", [True, False])
+def test_the_priority_map_keeps_what_bears_on_a_life(folder, priority_map):
+    with Memory(folder, forgetting={"priority_map": priority_map}) as memory:
+        grave, plain = say(memory, "Surgery, terrified.", "Drizzle, umbrella.")
+        memory.sleep("ana", at=day(30), budget=1)
+        assert active_turns(memory) == [grave if priority_map else plain]
+
+
 def test_use_saves_a_dull_turn(memory):
     dull, *_ = say(memory, DULL, "The harbour crane was repainted orange.", "Ferries run hourly until dusk.")
     memory.feedback("ana", [dull], at=day(1))

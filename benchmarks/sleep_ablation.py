@@ -1,0 +1,245 @@
+"""Each switch of sleep and forgetting, off and on, by the measure that it is meant to move."""
+
+import argparse
+import json
+import statistics
+import tempfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from benchmarks import diary, labelled, refiner
+from benchmarks.forgetting import archive, copy_of, sleep
+from benchmarks.labelled import LabelledSet, Question
+from hebbflow import Memory
+from hebbflow.settings import load_settings
+from hebbflow_agents.rules import ForgettingRules, SleepRules
+
+Settings = dict[str, Any]
+Measure = Callable[[Settings], list[float]]
+
+FACTS = Path(__file__).parent / "sets" / "changed-facts.tune.jsonl"
+SESSION = 5
+"""Questions between two cycles, where a user sleeps as they go."""
+DETAILED = {
+    "Where do I live?": ("I live in Lisbon, near the old river docks.", "I live in Lisbon.", "docks"),
+    "Where do I work?": ("I work at Contoso, on the night shift.", "I work at Contoso.", "night"),
+    "Do I love hiking?": ("I love hiking, mostly in the Azores.", "I love hiking.", "Azores"),
+    "What car do I drive?": ("I drive a Volvo, with a dented door.", "I drive a Volvo.", "dented"),
+}
+STEPS = {
+    "kettle": "boil vinegar, then rinse twice",
+    "bicycle": "hose it down, then oil the chain",
+    "oven": "leave soda paste on overnight",
+    "camera": "blow off dust before wiping the lens",
+    "sofa": "vacuum, then dab with soap",
+    "tent": "sponge with cold water and air it",
+    "aquarium": "siphon the gravel and change a third of the water",
+    "piano": "wipe each key with a damp cloth",
+}
+TURNING_POINTS = (
+    "I got married to my best friend and I am overjoyed.",
+    "My mother died and I am heartbroken.",
+    "I was promoted to head of my ward.",
+    "I was diagnosed with diabetes and I am scared.",
+)
+
+
+@dataclass
+class Conversations:
+    """Measures on a labelled set: the share of each question's evidence that is in the context."""
+
+    data: LabelledSet
+    folder: Path
+    _known: dict[str, list[float]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.half = len(self.data.questions) // 2
+        with Memory(self.folder / "fresh") as memory:
+            memory.add_turns(self.data.turns)
+        with Memory(self.folder / "taught") as memory:
+            memory.add_turns(self.data.turns)
+            labelled.score(memory, replace(self.data, questions=self.data.questions[: self.half]), "used")
+
+    def slept(self, settings: Settings, start: str = "fresh", **how: Any) -> list[float]:
+        key = f"{load_settings(settings)!r}{start}{how}"
+        if key not in self._known:
+            with copy_of(self.folder / start, **settings) as memory:
+                sleep(memory, self.data, **how)
+                self._known[key] = [self._found(memory, question) for question in self.data.questions]
+        return self._known[key]
+
+    def asked_before(self, settings: Settings, **how: Any) -> list[float]:
+        return self.slept(settings, "taught", **how)[: self.half]
+
+    def new(self, settings: Settings, **how: Any) -> list[float]:
+        return self.slept(settings, "taught", **how)[self.half :]
+
+    def sleeping_often(self, settings: Settings) -> list[float]:
+        with copy_of(self.folder / "fresh", **settings) as memory:
+            for user in self.data.users:
+                taught = [q for q in self.data.questions[: self.half] if q.user_id == user]
+                for n in range(0, len(taught), SESSION):
+                    session = replace(self.data.of_users([user]), questions=taught[n : n + SESSION])
+                    labelled.score(memory, session, "used")
+                    sleep(memory, session, days=0)
+            return [self._found(memory, question) for question in self.data.questions[self.half :]]
+
+    def asked_in(self, settings: Settings, its_own: bool) -> list[float]:
+        """Asked inside the conversation of its evidence, or inside the last one. By the first three hits."""
+        turns = {(turn["user_id"], turn["turn_id"]): turn for turn in self.data.turns}
+        last = {turn["user_id"]: turn for turn in self.data.turns}
+        with copy_of(self.folder / "fresh", **settings) as memory:
+            return [
+                self._found(memory, q, limit=3, in_conversation=turn["conversation_id"])
+                for q in self.data.questions[: self.half]
+                for turn in [turns[q.user_id, min(q.evidence)] if its_own else last[q.user_id]]
+            ]
+
+    def _found(self, memory: Memory, question: Question, **options: Any) -> float:
+        hits = memory.recall(question.user_id, question.text, at=question.at, learn=False, **options).hits
+        quoted = self.data.quoted_in(question, ((hit.turn_id, hit.text) for hit in hits if hit.turn_id))
+        return len(question.evidence & quoted) / len(question.evidence)
+
+
+def scripted(scenario: Callable[[Memory], Iterator[float]]) -> Measure:
+    def measure(settings: Settings) -> list[float]:
+        with tempfile.TemporaryDirectory() as folder, Memory(folder, **settings) as memory:
+            return [float(value) for value in scenario(memory)]
+
+    return measure
+
+
+def daily_talk(user: str, days: int) -> list[dict[str, Any]]:
+    return [turn for turns, _ in islice(diary.days(user), days) for turn in turns]
+
+
+@scripted
+def archived_facts(memory: Memory) -> Iterator[float]:
+    """Whether a changed fact's current statement is first, once the turn that made it is archived."""
+    rows = [row for row in map(json.loads, FACTS.read_text("utf-8").splitlines()) if "new" in row]
+    for user, row in ((str(n), row) for n, row in enumerate(rows)):
+        stated = [diary.turn(user, 1, 9, row["old"]), diary.turn(user, 3, 9, row["new"])]
+        memory.add_turns(daily_talk(user, 4) + stated)
+        memory.sleep(user, at=diary.time_of(30))
+        archive(memory, user, ["3-9"])
+        first = memory.recall(user, row["question"], at=diary.time_of(31), learn=False).hits[:1]
+        yield any("3-9" in hit.sources for hit in first)
+
+
+@scripted
+def pinned_steps(memory: Memory) -> Iterator[float]:
+    """The reciprocal rank of pinned steps among turns that only mention their subject."""
+    memory.add_turns(daily_talk("ana", 60))
+    for thing, steps in STEPS.items():
+        memory.pin("ana", f"To clean the {thing}: {steps}.", kind="instruction", at=diary.time_of(60))
+    for thing in STEPS:
+        hits = memory.recall("ana", f"How do I clean the {thing}?", at=diary.time_of(61), learn=False).hits
+        yield sum(1 / n for n, hit in enumerate(hits, 1) if hit.kind == "instruction" and thing in hit.text)
+
+
+@scripted
+def details_kept(memory: Memory) -> Iterator[float]:
+    """Whether the profile keeps a fact's detail when the fact is recalled and then confirmed without it."""
+    for user, (question, (full, short, detail)) in zip("abcd", DETAILED.items(), strict=True):
+        memory.add_turns([diary.turn(user, 0, 0, full)])
+        memory.sleep(user, at=diary.time_of(1))
+        memory.recall(user, question, at=diary.time_of(2))
+        memory.add_turns([diary.turn(user, 2, 1, short)])
+        memory.sleep(user, at=diary.time_of(3))
+        profile = memory.profile(user)
+        yield any(detail in known.text for known in (*profile.facts, *profile.preferences))
+
+
+@scripted
+def turning_points(memory: Memory) -> Iterator[float]:
+    planted = [diary.turn("ana", 10 + 20 * n, 9, text) for n, text in enumerate(TURNING_POINTS)]
+    memory.add_turns(daily_talk("ana", 90) + planted)
+    memory.sleep("ana", at=diary.time_of(90))
+    story = [chapter.text for chapter in memory.autobiography("ana")]
+    return (text in story for text in TURNING_POINTS)
+
+
+@scripted
+def lasting_links(memory: Memory) -> Iterator[float]:
+    """Whether turns that were used together 2 to 21 times are still associated three years later."""
+    for user, uses in ((str(uses), uses) for uses in range(2, 22)):
+        said = ("The boiler is in the attic.", "Rui comes on Fridays.")
+        pair = memory.add_turns(diary.turn(user, n, 0, text) for n, text in enumerate(said)).turn_ids
+        for _ in range(uses):
+            memory.feedback(user, [turn_id for turn_id in pair if turn_id], at=diary.time_of(2))
+        hits = memory.recall(user, "Where is the boiler?", at=diary.time_of(1095), learn=False).hits
+        yield any("association" in hit.via for hit in hits)
+
+
+def use_rate(settings: Settings) -> list[float]:
+    return [refiner.run(settings["forgetting"]["refiner"], 30)[-1].use_rate]
+
+
+def rows(talk: Conversations) -> Iterator[tuple[str, str, Measure]]:
+    archived = "Changed fact first, its turn archived"
+    for switch in ("sleep.reflection", "recall.routing"):
+        yield switch, archived, archived_facts
+        yield switch, "In context", talk.slept
+    yield "recall.routing", "Reciprocal rank of pinned how-to steps", pinned_steps
+    yield "sleep.reconsolidation", "Detail kept when a fact is confirmed", details_kept
+    yield "sleep.autobiography", "Turning points in the story", turning_points
+    for switch in ("sleep.replay", "sleep.counterfactuals"):
+        yield switch, "In context, asked before", talk.asked_before
+        yield switch, "In context, new questions", talk.new
+    for switch in ("forgetting.novelty", "forgetting.priority_map"):
+        yield switch, "In context, 75% budget", partial(talk.slept, share=0.75)
+    for switch in ("forgetting.strength", "forgetting.triple_copy"):
+        yield switch, "Asked before, 50% budget a year on", partial(talk.asked_before, days=365, share=0.5)
+        yield switch, "New questions, the same", partial(talk.new, days=365, share=0.5)
+    yield "forgetting.refiner", "Use rate with planted noise", use_rate
+    yield "forgetting.refiner", "In context, new questions", talk.sleeping_often
+    yield (
+        "recall.weights.active",
+        "Recall@3, asked in its own conversation",
+        partial(talk.asked_in, its_own=True),
+    )
+    yield "recall.weights.active", "Recall@3, asked in the last one", partial(talk.asked_in, its_own=False)
+    yield "hebbian.maturity_shield", "Links that last three years", lasting_links
+
+
+def switched(switch: str, on: bool) -> Settings:
+    if switch == "sleep.counterfactuals":
+        return {"sleep": {"replay": True, "counterfactuals": on}}
+    setting: Any = {"recall.weights.active": 0.3 * on, "hebbian.maturity_shield": 0.1 * on}.get(switch, on)
+    for name in reversed(switch.split(".")):
+        setting = {name: setting}
+    return dict(setting)
+
+
+def switches() -> set[str]:
+    groups = (("sleep", SleepRules), ("forgetting", ForgettingRules))
+    return {
+        f"{g}.{name}" for g, rules in groups for name, f in rules.model_fields.items() if f.annotation is bool
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("set", type=Path, help="a labelled set's folder")
+    parser.add_argument("--only", nargs="+", metavar="SWITCH")
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        table = list(rows(Conversations(labelled.load(args.set), Path(folder))))
+        assert switches() <= {switch for switch, *_ in table}, "every switch needs a row"
+        print("| Switch | Measure | Cases | Off | On | Change, points |")
+        print("|---" * 6 + "|")
+        for switch, name, measure in table:
+            if switch in (args.only or [switch]):
+                off, on = measure(switched(switch, False)), measure(switched(switch, True))
+                change = labelled.interval(b - a for a, b in zip(off, on, strict=True))
+                points = change.points if len(on) >= 20 else f"{100 * change.mean:+.1f}"
+                means = " | ".join(f"{statistics.mean(values):.3f}" for values in (off, on))
+                print(f"| `{switch}` | {name} | {len(on)} | {means} | {points} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
