@@ -14,7 +14,7 @@ from hebbflow_agents.fold import FoldRules, NotLoaded, Slice, Verdict, fold, qua
 from hebbflow_agents.fold.admission import ref_named_by
 from hebbflow_agents.indexing import point_ids, points_of, ref_in
 from hebbflow_schemas.errors import Misconfigured
-from hebbflow_schemas.names import OWNER_WIDTH
+from hebbflow_schemas.names import OWNER_WIDTH, REF_WIDTH
 from hebbflow_schemas.queries import Query
 from hebbflow_schemas.records import Entry, Erased, Said
 from hebbflow_schemas.rows import MemoryRow
@@ -22,6 +22,8 @@ from hebbflow_schemas.times import SECOND
 
 ERASURE_CHUNK = 5000
 """Writes in one transaction of a large erasure."""
+KEY_DIGITS = 12
+"""Of a journal key, in the id of a point that came from its record."""
 
 
 class AheadOfJournal(Misconfigured):
@@ -113,9 +115,21 @@ class Projector:
         if (indexed := self.vectors.watermark(self.partition)) < watermark:
             log.info("vectors are behind the graph", partition=self.partition, records=watermark - indexed)
             self.reindex(indexed, watermark)
-        elif indexed > watermark and indexed > self.journal.log.end(self.partition):
-            strays = [point for page in self.orphans(indexed) for point in page]  # of a journal that was lost
-            self.vectors.apply(self.partition, [], strays, watermark)
+        elif indexed > watermark:
+            self._take_back_vectors(watermark, indexed)
+
+    def _take_back_vectors(self, start: int, end: int) -> None:
+        """Remove points ahead of the graph whose records have gone, as no fold will come to them now."""
+        batches = self.journal.batches(self.partition, start, min(end, self.journal.log.end(self.partition)))
+        keys = [stored.key for batch in batches for stored in batch]
+        if len(keys) < end - start:
+            upto_start, upto_end = (
+                {point for page in self.vectors.ids(self.partition, before) for point, _ in page}
+                for before in (start, end)
+            )
+            kept = {key[:KEY_DIGITS] for key in keys}
+            strays = [point for point in upto_end - upto_start if point[REF_WIDTH:][:KEY_DIGITS] not in kept]
+            self.vectors.apply(self.partition, [], strays, start)
 
     def _runs(self, stored: Sequence[Stored], end: int) -> Iterator[tuple[list[Entry], int]]:
         """The readable entries, and the offset that each run ends at. An erasure is a run of its own."""

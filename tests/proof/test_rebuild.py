@@ -123,6 +123,18 @@ def test_stores_that_are_wiped_or_restored_from_copies_of_different_ages_catch_u
             assert memory.verify().findings == []
 
 
+def test_restored_vectors_that_are_ahead_of_the_graph_lose_what_was_forgotten_since(faults, folder):
+    with Memory(folder) as memory:
+        tell(memory)
+    vectors = dict(faults.disk)
+    with Memory(folder) as memory:
+        memory.forget("ana", "t2")
+    (folder / "graph.db").unlink()
+    faults.disk.update(vectors)
+    with Memory(folder) as memory:
+        assert memory.verify().findings == []
+
+
 def test_a_damaged_graph_file_says_what_to_do(faults, folder):
     Memory(folder).close()
     (folder / "graph.db").write_bytes(b"rubbish" * 1000)

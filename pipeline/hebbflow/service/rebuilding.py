@@ -50,6 +50,8 @@ def rebuild(call: Call, request: requests.Rebuild) -> RebuildReport:
         for partition in partitions:
             old, new = (runtime.generations.of(generation, partition) for generation in (live, building))
             _build(runtime, new)
+            built = new.graph.watermark().offset
+            new.reindex(built, built)  # sweeps what a killed attempt left in the index
             old.graph.store.seal(old.graph.space)
             _build(runtime, new)
         runtime.generations.flush()
