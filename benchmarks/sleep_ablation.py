@@ -165,14 +165,26 @@ def turning_points(memory: Memory) -> Iterator[float]:
 
 @scripted
 def lasting_links(memory: Memory) -> Iterator[float]:
-    """Whether turns that were used together 2 to 21 times are still associated three years later."""
+    """Whether turns that were used together 2 to 21 times are still associated 6 to 36 months later."""
     for user, uses in ((str(uses), uses) for uses in range(2, 22)):
         said = ("The boiler is in the attic.", "Rui comes on Fridays.")
         pair = memory.add_turns(diary.turn(user, n, 0, text) for n, text in enumerate(said)).turn_ids
         for _ in range(uses):
             memory.feedback(user, [turn_id for turn_id in pair if turn_id], at=diary.time_of(2))
-        hits = memory.recall(user, "Where is the boiler?", at=diary.time_of(1095), learn=False).hits
-        yield any("association" in hit.via for hit in hits)
+        for months in range(6, 37, 6):
+            hits = memory.recall(
+                user, "Where is the boiler?", at=diary.time_of(30 * months), learn=False
+            ).hits
+            yield any("association" in hit.via for hit in hits)
+
+
+@scripted
+def said_here(memory: Memory) -> Iterator[float]:
+    """Of like statements in several conversations, whether the one in the asker's conversation is first."""
+    memory.add_turns(diary.turn("ana", n, 0, f"The parcel code is {4100 + 37 * n}.") for n in range(20))
+    for n in range(20):
+        hits = memory.recall("ana", "What is the parcel code?", in_conversation=str(n), learn=False).hits
+        yield hits[0].conversation_id == str(n)
 
 
 def use_rate(settings: Settings) -> list[float]:
@@ -203,7 +215,8 @@ def rows(talk: Conversations) -> Iterator[tuple[str, str, Measure]]:
         partial(talk.asked_in, its_own=True),
     )
     yield "recall.weights.active", "Recall@3, asked in the last one", partial(talk.asked_in, its_own=False)
-    yield "hebbian.maturity_shield", "Links that last three years", lasting_links
+    yield "recall.weights.active", "Of like statements, this conversation's first", said_here
+    yield "hebbian.maturity_shield", "Linked turn recalled, 6 to 36 months on", lasting_links
 
 
 def switched(switch: str, on: bool) -> Settings:

@@ -13,6 +13,8 @@ from hebbflow_schemas.times import DAY, HOUR
 
 MUCH_NEWS = 10
 """A turn with this many new words is as informative as any."""
+MUCH_NEWS_IN_A_REPLY = 100
+"""An assistant writes at such length that the user's scale would tell none of its turns apart."""
 USES_FOR_DEPTH = 2
 """If every memory built a deep trace, it would tell none apart."""
 
@@ -40,8 +42,9 @@ def appraised(
 
 def saliency(turn: MemoryRow, news: float) -> float:
     """How much a turn tells of its speaker's life, from 0 to 1."""
+    much = MUCH_NEWS if turn.role == "user" else MUCH_NEWS_IN_A_REPLY
     told = (
-        0.45 * min(log1p(news) / log1p(MUCH_NEWS), 1.0)
+        0.45 * min(log1p(news) / log1p(much), 1.0)
         + 0.25 * max(turn.personal)
         + 0.12 * bool(turn.periods)
         + 0.08 * min(len(turn.names), 2) / 2
