@@ -130,3 +130,9 @@ def test_the_client_raises_what_the_server_refuses(shared_site, monkeypatch):
         with pytest.raises(RateLimited):
             memory.digest("ana")
     assert tuple(paused) == PAUSES
+
+
+def test_a_full_queue_turns_requests_away(shared_site, monkeypatch):
+    monkeypatch.setattr("hebbflow.server.app.MOST_WAITING", 0)
+    response = shared_site.post(shared_site.operator, "users")
+    assert (response.status_code, response.headers["Retry-After"]) == (503, "1")
