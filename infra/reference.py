@@ -23,17 +23,18 @@ _SETTINGS = """# Settings
 
 Give a setting as a `HEBBFLOW_*` variable, in the TOML file that `HEBBFLOW_CONFIG` names, or as a keyword of
 `Memory`. Keywords win over variables, and variables over the file. `kafka.servers` is the variable
-`HEBBFLOW_KAFKA__SERVERS`, the key `servers` under `[kafka]`, or `kafka={"servers": ...}`. A wrong or misspelt
-setting stops start-up and is named. The embedder and `hebbian` are fixed for a memory until it is rebuilt."""
+`HEBBFLOW_KAFKA__SERVERS`, the key `servers` under `[kafka]`, or `kafka={"servers": ...}`. A wrong or
+misspelt setting stops start-up and is named. The embedder and `hebbian` are fixed for a memory until it is
+rebuilt."""
 
 _API = """# API
 
-Each operation is `POST /v1/NAME` with a JSON body, a method of `Memory` and `AsyncMemory`, and, where a person
-would type it, a command. `/openapi.json` describes every answer. `/healthz` is liveness, `/readyz` is readiness,
-and `/metrics` is for Prometheus.
+Each operation is `POST /v1/NAME` with a JSON body, a method of `Memory` and `AsyncMemory`, and, where a
+person would type it, a command. `/openapi.json` describes every answer. `/healthz` is liveness, `/readyz`
+is readiness, and `/metrics` is for Prometheus.
 
-Every request takes `tenant`. Most take `user_id`, `agent_id` and `at`, the clock of the call. A time is ISO 8601
-or epoch seconds, and UTC if it has no offset. An error is `{"error": "..."}`:
+Every request takes `tenant`. Most take `user_id`, `agent_id` and `at`, the clock of the call. A time is ISO
+8601 or epoch seconds, and UTC if it has no offset. An error is `{"error": "..."}`:
 
 | Status | In Python | Meaning |
 |---|---|---|
@@ -46,9 +47,10 @@ or epoch seconds, and UTC if it has no offset. An error is `{"error": "..."}`:
 
 _EVENTS = """# Events
 
-The public topics take plain JSON from any language, keyed any way or not at all. A structured-mode CloudEvent is
-unwrapped. Unknown fields are ignored, and null is the same as absent. JSON Schemas and examples are in
-[`schemas/hebbflow_schemas/json`](../schemas/hebbflow_schemas/json); CI fails on a change that breaks one.
+The public topics take plain JSON from any language, keyed any way or not at all. A structured-mode
+CloudEvent is unwrapped. Unknown fields are ignored, and null is the same as absent. JSON Schemas and
+examples are in [`schemas/hebbflow_schemas/json`](../schemas/hebbflow_schemas/json); CI fails on a change
+that breaks one.
 
 | Topic | Carries |
 |---|---|
@@ -58,9 +60,9 @@ unwrapped. Unknown fields are ignored, and null is the same as absent. JSON Sche
 | `hebbflow.commands` | `command` |
 | `hebbflow.dead-letters` | `dead-letter`, written by hebbflow |
 
-Give each turn a `turn_id` or a `timestamp`. Without either, the same words by the same speaker in one conversation
-on one UTC day count as one turn, since nothing tells them from a redelivery. Turns with the same timestamp are
-ordered by their ids, numbers by value. An edit should repeat the original's `timestamp`."""
+Give each turn a `turn_id` or a `timestamp`. Without either, the same words by the same speaker in one
+conversation on one UTC day count as one turn, since nothing tells them from a redelivery. Turns with the
+same timestamp are ordered by their ids, numbers by value. An edit should repeat the original's `timestamp`."""
 
 
 def pages() -> dict[str, str]:

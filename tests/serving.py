@@ -82,6 +82,6 @@ class Deployment(ExitStack):
 
 @pytest.fixture
 def deployment(streaming_env, tmp_path):
-    """Not yet started, so that a test can choose its settings: `deployment.start(workers=2, HEBBFLOW_X="...")`."""
+    """A test starts it, with its own settings: `deployment.start(workers=2, HEBBFLOW_X="...")`."""
     with Deployment(tmp_path, streaming_env) as deployment:
         yield deployment

@@ -18,7 +18,7 @@ from hebbflow_schemas.times import day_of
 SATURATION = 1.2
 LENGTH_WEIGHT = 0.5
 TYPICAL_TERMS = 20
-"""BM25's k1, b and average length. The last is fixed, so that a sparse vector depends on its passage alone."""
+"""BM25's k1, b and average length. The last is fixed, so a sparse vector depends on its passage alone."""
 
 LONGEST_IN_DAYS = 40
 """A longer period is searched by its months."""

@@ -93,7 +93,8 @@ def long_history(corpus: Corpus, folder: Path, turns: int) -> Iterator[Row]:
             said = size
     yield Row(
         f"Ten times one user's turns, to {turns:,}",
-        f"recall {recalls[0]:.1f} to {recalls[1]:.1f} ms; sleep on 500 new turns {sleeps[0]:.2f} to {sleeps[1]:.2f} s",
+        f"recall {recalls[0]:.1f} to {recalls[1]:.1f} ms; "
+        f"sleep on 500 new turns {sleeps[0]:.2f} to {sleeps[1]:.2f} s",
         f"{recalls[1] / recalls[0]:.2f}×, {sleeps[1] / sleeps[0]:.2f}×",
     )
 

@@ -123,7 +123,7 @@ def refuse_a_mismatch(live: Begun, settings: Settings, partitions: int, migratin
     if live.embedder != (wanted := embedder_id(settings.embedder, settings)):
         raise Misconfigured(
             f"this memory was made with the embedder {live.embedder!r} and is being opened with {wanted!r}. "
-            f"Set HEBBFLOW_EMBEDDER back, or migrate it with `hebbflow rebuild --embedder {settings.embedder}`."
+            f"Set HEBBFLOW_EMBEDDER back, or migrate with `hebbflow rebuild --embedder {settings.embedder}`."
         )
     for name, value in settings.hebbian:
         if live.hebbian.get(name, value) != value:
@@ -145,7 +145,7 @@ def _claim(folder: Path, resources: ExitStack) -> None:
             _write_whole(stamp, json.dumps({"format": FORMAT}))
     except Timeout:
         raise Misconfigured(
-            f"{folder} is already open elsewhere. To share it, run `hebbflow serve` on it and give others its URL."
+            f"{folder} is already open elsewhere. To share it, run `hebbflow serve` on it and use its URL."
         ) from None
     except (OSError, KeyError, TypeError, ValueError) as error:
         raise Misconfigured(f"cannot use {folder} as a data folder: {error}") from None

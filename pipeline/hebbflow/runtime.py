@@ -135,15 +135,18 @@ class Runtime:
         """What would become of each record; or, given their journal keys, what has."""
         states: dict[int, Slice] = defaultdict(Slice)
         homes = [self.journal.partition_of(record.owner) for record in records]
-        for partition in set(homes):
+        stores = {partition: self.generations.reading(partition) for partition in set(homes)}
+        for partition, store in stores.items():
             mine = (record for record, home in zip(records, homes, strict=True) if home == partition)
             queries = states[partition].missing(query for record in mine for query in admission.needs(record))
-            states[partition].load(queries, self.generations.reading(partition).graph.read(queries))
+            states[partition].load(queries, store.graph.read(queries))
         verdicts = []
         for n, (record, home) in enumerate(zip(records, homes, strict=True)):
             row = states[home].get(LedgerRow, record.owner + record.event_id)
             ours = keys and row and row.journal_key == keys[n]
-            verdicts.append(admission.APPLIED if ours else admission.judge(states[home], record))
+            verdicts.append(
+                admission.APPLIED if ours else admission.judge(states[home], record, stores[home].rules)
+            )
         return verdicts
 
     def exclusively(self) -> AbstractContextManager[object]:
@@ -151,12 +154,13 @@ class Runtime:
         return self._folding if self.embedded else nullcontext()
 
     def scrub(self) -> bool:
-        """Remove erased bytes from the stores' files. False where that has to wait for the stores themselves."""
+        """Remove erased bytes from the stores' files. False where that is up to the stores."""
         if self.embedded:
             upkeep.drop_retired(self)
         with self.exclusively():
             self.generations.flush()
-            return all([store.scrub() for store in (self.journal.log, *self.generations.graphs)])
+            scrubbed = [self.journal.log.scrub(), *(graph.scrub() for graph in self.generations.graphs)]
+        return all(scrubbed)
 
     def close(self) -> None:
         self.closing.set()

@@ -1,4 +1,4 @@
-"""From a topic to an answer, on real Kafka and Neo4j. The vector store is the stand-in unless one is named."""
+"""From a topic to an answer, on real Kafka and Neo4j. Qdrant is the stand-in unless one is named."""
 
 import json
 import shutil

@@ -88,7 +88,7 @@ def test_a_journal_that_would_forget_is_refused(streaming_env, kafka, monkeypatc
         monkeypatch.setenv(name, value)
     Broker(Settings()).close()
     alter_topic(kafka.address, f"{streaming_env['HEBBFLOW_PREFIX']}.journal", {"cleanup.policy": "delete"})
-    with pytest.raises(Misconfigured, match="cleanup.policy=delete"):
+    with pytest.raises(Misconfigured, match=r"cleanup\.policy=delete"):
         open_streaming(load_settings())
 
 

@@ -45,9 +45,7 @@ def fold(state: Slice, entry: Entry, rules: FoldRules) -> Verdict:
     if record is None:
         erasure.fold_tombstone(state, entry)
         return admission.APPLIED
-    verdict = admission.judge(state, record)
-    if not isinstance(record.body, ERASURES) and any(bad.covers(record) for bad in rules.exclusions):
-        verdict = Verdict("refused", "a rebuild has left it out")
+    verdict = admission.judge(state, record, rules)
     if verdict.outcome in ("applied", "held"):
         if verdict.outcome == "applied":
             _RULES[type(record.body)](state, entry, record, record.body, rules)

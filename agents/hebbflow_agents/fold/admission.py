@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from hebbflow_agents.fold.slice import Slice
+from hebbflow_agents.fold.slice import FoldRules, Slice
 from hebbflow_schemas.names import conversation_name, ref_of, scope_of
 from hebbflow_schemas.queries import Get, Query
 from hebbflow_schemas.records import Cued, Derived, Embedded, Erased, Forgot, Purged, Record, Said
@@ -54,7 +54,9 @@ def needs(record: Record) -> list[Query]:
     return queries
 
 
-def judge(state: Slice, record: Record) -> Verdict:
+def judge(state: Slice, record: Record, rules: FoldRules) -> Verdict:
+    if not isinstance(record.body, ERASURES) and any(bad.covers(record) for bad in rules.exclusions):
+        return Verdict("refused", "a rebuild has left it out")
     if state.get(LedgerRow, record.owner + record.event_id):
         return DUPLICATE
     if isinstance(record.body, ERASURES):

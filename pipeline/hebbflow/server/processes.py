@@ -17,7 +17,7 @@ from hebbflow.settings import Settings
 from hebbflow_schemas.errors import Misconfigured
 
 SWITCH_SECONDS = 0.001
-"""A recall gives up the interpreter at every store call, and by default waits 5 ms each time to get it back."""
+"""A recall gives up the interpreter at each store call, and by default waits 5 ms to get it back."""
 
 
 def serve(settings: Settings) -> None:

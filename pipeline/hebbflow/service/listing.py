@@ -11,6 +11,7 @@ from hebbflow_agents import digest as digests
 from hebbflow_agents.association import linkage_of, weight_at
 from hebbflow_agents.retrieval import currency
 from hebbflow_schemas import requests, results
+from hebbflow_schemas.errors import Unavailable
 from hebbflow_schemas.fields import DEFAULT
 from hebbflow_schemas.names import ref_of, scope_of, tenant_prefix
 from hebbflow_schemas.queries import AFTER_ALL, Links, Scan, under
@@ -184,7 +185,8 @@ def users(call: Call, request: requests.ListUsers) -> results.UserPage:
 def digest(call: Call, request: requests.OfUser) -> results.Digest:
     """A hash of all that is remembered of a user. A rebuild gives the same one."""
     runtime, owner = call.runtime, owner_in(request)
-    runtime.settle(runtime.journal.partition_of(owner))
+    if not runtime.settle(runtime.journal.partition_of(owner)):
+        raise Unavailable("the workers are behind the journal, so a digest would be out of date")
     return results.Digest(digest=digests.digest(rows_of(runtime.stores(owner).graph, owner)))
 
 

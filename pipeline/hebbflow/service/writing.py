@@ -50,7 +50,7 @@ def add_turns(call: Call, request: AddTurns) -> AddReport:
         (index, record)
         for index, group in groups.items()
         for record in group
-        if index not in verdicts or (record is not said[index] and verdicts[index].outcome == "duplicate")
+        if index not in verdicts or record is not said[index]
     ]
     outcomes = runtime.submit([record for _, record in sent], wait=request.wait)
     for (index, record), verdict in zip(sent, outcomes or [APPLIED] * len(sent), strict=True):

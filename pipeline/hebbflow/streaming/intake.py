@@ -53,7 +53,7 @@ class Intake:
     def _next(
         self, delivered: Mapping[Place, Sequence[Inbound]], ends: Mapping[Place, int]
     ) -> dict[Place, tuple[Sequence[Inbound], int]]:
-        """For each partition that has any, the records that come next with none left out, and where they end."""
+        """The records that come next in each partition, with none left out, and where they end."""
         batch: dict[Place, tuple[Sequence[Inbound], int]] = {}
         for place in {*delivered, *ends}:
             position = self.positions[place]

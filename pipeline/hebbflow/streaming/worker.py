@@ -1,4 +1,4 @@
-"""A worker: intake, the projector and the scheduler, each on a thread, over the partitions that it is given."""
+"""A worker: intake, the projector and the scheduler, each on a thread, for the partitions it is given."""
 
 import threading
 import time
@@ -73,7 +73,7 @@ class Worker:
         return [stage for stage, moved_at in self._moved_at.items() if now - moved_at > STALLED_SECONDS]
 
     def _loop(self, stage: str, step: Callable[[bool], bool], start_afresh: Callable[[], None]) -> None:
-        """An outage is waited out. What was in hand is read again from the broker, so nothing is held for it."""
+        """An outage is waited out. What was in hand is dropped, and read from the broker again."""
         looked_at, rebalances = 0.0, 0
         while not self._stopping.is_set():
             if rebalances != self._faust.rebalances:
