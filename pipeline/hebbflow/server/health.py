@@ -49,7 +49,7 @@ def exposition() -> Answer:
 
 def serve_metrics(runtime: Runtime, stalled: Stalled, host: str, port: int) -> ThreadingHTTPServer:
     """A port for Prometheus and for probes. It shows no user's data, so it asks for no key."""
-    routes = {
+    routes: dict[str, Callable[[], Answer]] = {
         "/metrics": exposition,
         "/healthz": lambda: liveness(stalled),
         "/readyz": lambda: readiness(runtime),

@@ -8,7 +8,7 @@ from hebbflow import metrics
 from hebbflow.runtime import Runtime, surviving
 from hebbflow.scheduler import Scheduler
 from hebbflow.streaming.broker import Inbound, Place
-from hebbflow.streaming.faust_app import FaustApp
+from hebbflow.streaming.faust_app import Deliver, FaustApp
 from hebbflow.streaming.inbox import Inbox
 from hebbflow.streaming.intake import Intake
 from hebbflow.streaming.journal import KafkaLog
@@ -33,7 +33,7 @@ class Worker:
             log.broker.topics.journal.name,
             log.broker.topics.backfill.name,
         )
-        stages = {
+        stages: dict[Deliver, list[str]] = {
             self._inputs.offer: self._intake.decoder.live_topics(),
             self._offer_record: [self._journal_topic],
         }
