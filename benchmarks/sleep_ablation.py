@@ -164,6 +164,16 @@ def turning_points(memory: Memory) -> Iterator[float]:
 
 
 @scripted
+def turning_points_kept(memory: Memory) -> Iterator[float]:
+    """Whether the turn of each turning point outlasts a budget of a sixth of the turns."""
+    planted = [diary.turn("ana", 10 + 20 * n, 9, text) for n, text in enumerate(TURNING_POINTS)]
+    memory.add_turns(daily_talk("ana", 90) + planted)
+    memory.sleep("ana", at=diary.time_of(365), budget=90)
+    kept = [turn.text for turn in memory.memories("ana", layer="episodic", archived=False)]
+    return (text in kept for text in TURNING_POINTS)
+
+
+@scripted
 def lasting_links(memory: Memory) -> Iterator[float]:
     """Whether turns that were used together 2 to 21 times are still associated 6 to 36 months later."""
     for user, uses in ((str(uses), uses) for uses in range(2, 22)):
@@ -204,6 +214,7 @@ def rows(talk: Conversations) -> Iterator[tuple[str, str, Measure]]:
         yield switch, "In context, new questions", talk.new
     for switch in ("forgetting.novelty", "forgetting.priority_map"):
         yield switch, "In context, 75% budget", partial(talk.slept, share=0.75)
+    yield "forgetting.priority_map", "Turning points kept, budget of a sixth", turning_points_kept
     for switch in ("forgetting.strength", "forgetting.triple_copy"):
         yield switch, "Asked before, 50% budget a year on", partial(talk.asked_before, days=365, share=0.5)
         yield switch, "New questions, the same", partial(talk.new, days=365, share=0.5)
