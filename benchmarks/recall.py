@@ -32,6 +32,7 @@ def without(*signals: str) -> dict[str, Any]:
 
 
 _PLAIN = without(*Weights.model_fields.keys() - {"match"})
+_PLAIN["weights"]["speaker"] = 1e-6  # speakers' names still leave the question, or they would mislead it
 _PLAIN |= {"seeds": 0, "supersession": False, "least_meaning": 0, "length_cost": 0}
 BASELINES = {"BM25 alone": _PLAIN | {"dense": 0}, "Dense alone": _PLAIN | {"keyword": 0}}
 MECHANISMS = {
