@@ -49,7 +49,8 @@ def _faust(turns: Sequence[Event], settings: Settings) -> float:
             done.set()
         return True
 
-    app = FaustApp(settings, {deliver: [source]})
+    app = FaustApp(settings)
+    app.deliver([source], deliver)
     app.start()
     done.wait(600)
     took = time.perf_counter() - started[0]

@@ -26,6 +26,8 @@ class Scheduler:
     may_sleep: Callable[[Mind], bool] = lambda mind: True
     _resting: dict[str, float] = field(default_factory=dict)
     """Minds whose last cycle crashed, and when to try them again."""
+    _skipped_to: dict[int, str] = field(default_factory=dict)
+    """Where to look next in each partition, so that a backfill's waiting users hide no others."""
 
     def round(self, partition: int) -> int:
         """Returns how many cycles ran. The longest overdue go first; an unfinished one goes to the back."""
@@ -63,11 +65,13 @@ class Scheduler:
     def _due(self, partition: int) -> list[Mind]:
         self._resting = {key: until for key, until in self._resting.items() if until > time.monotonic()}
         graph = self.runtime.generations.reading(partition).graph
-        for most in (CYCLES_IN_A_ROUND, MOST_SKIPPED):
-            minds = graph.scan(Scan(Mind, "due", "", stamp(clock.now()), most))
+        for start, most in (("", CYCLES_IN_A_ROUND), (self._skipped_to.get(partition, ""), MOST_SKIPPED)):
+            minds = graph.scan(Scan(Mind, "due", start, stamp(clock.now()), most))
             due = [mind for mind in minds if mind.key not in self._resting and self.may_sleep(mind)]
             if due or len(minds) < most:
                 break
+        if not due:
+            self._skipped_to[partition] = minds[-1].due or "" if len(minds) == MOST_SKIPPED else ""
         return due[:CYCLES_IN_A_ROUND]
 
     def keep_running(self, partitions: Callable[[], list[int]], pause: float = 1.0) -> None:

@@ -29,8 +29,9 @@ def purge(runtime: "Runtime", projector: Projector) -> int | None:
     due = projector.graph.scan(under(Disposal, "queue", "", MOST_PURGED))
     if not due:
         return None
-    if any(disposal.outcome in ("forgotten", "erased") for disposal in due):
-        clear_other_generations(runtime, projector)
+    erasing = any(disposal.outcome in ("forgotten", "erased") for disposal in due)
+    if erasing and not clear_other_generations(runtime, projector):
+        return None
     unlisted = defaultdict(list)
     for disposal in due:
         if not disposal.listed:
@@ -61,8 +62,11 @@ def drop_retired(runtime: "Runtime") -> None:
             catalog.announce(Dropped(number=number))
 
 
-def clear_other_generations(runtime: "Runtime", projector: Projector) -> None:
-    """An erasure also reaches a generation whose rebuild was killed halfway."""
+def clear_other_generations(runtime: "Runtime", projector: Projector) -> bool:
+    """An erasure also reaches a generation that is being built, or whose rebuild was killed halfway.
+
+    A worker must not hold its stream up for that, so it folds one batch and says whether it has got there.
+    """
     watermark = projector.graph.watermark().offset
     for generation in runtime.catalog.generations[1:]:
         other = runtime.generations.of(generation, projector.partition)
@@ -70,7 +74,9 @@ def clear_other_generations(runtime: "Runtime", projector: Projector) -> None:
             if not mark.offset and not runtime.embedded:  # it holds nothing, and the stream must not wait
                 break
             with suppress(Fenced):
-                other.advance(watermark)
+                if other.advance(watermark) < watermark and not runtime.embedded:
+                    return False
+    return True
 
 
 def embed_missing(runtime: "Runtime", projector: Projector) -> int | None:

@@ -23,9 +23,11 @@ def turn(user, number, text):
     return {"user_id": user, "turn_id": f"t{number}", "text": text, "timestamp": said}
 
 
-def kcat(kafka, topic, data):
+def kcat(kafka, topic, data, *options):
     needs(None if shutil.which("kcat") else "kcat is not installed")
-    subprocess.run(["kcat", "-P", "-b", kafka.address, "-t", topic], input=data, check=True, timeout=120)
+    subprocess.run(
+        ["kcat", "-P", "-b", kafka.address, "-t", topic, *options], input=data, check=True, timeout=120
+    )
 
 
 def edge_weights(neo4j, prefix, user):

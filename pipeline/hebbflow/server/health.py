@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from json import dumps
 
@@ -25,12 +26,11 @@ def liveness(stalled: Stalled) -> Answer:
 
 
 def readiness(runtime: Runtime) -> Answer:
-    """Recall needs only the graph, so without the others the server is degraded but still ready."""
-    partitions = range(min(len(runtime.generations.graphs), runtime.journal.log.partitions))
+    """Recall needs only a graph, so with one the server is ready, if degraded."""
+    servers = min(len(runtime.generations.graphs), runtime.journal.log.partitions)
+    graphs = ["graph"] if servers == 1 else [f"graph {number}" for number in range(servers)]
     probes: dict[str, Callable[[], object]] = {
-        "graph": lambda: [
-            runtime.generations.reading(partition).graph.watermark() for partition in partitions
-        ],
+        **{name: partial(_read_watermark, runtime, partition) for partition, name in enumerate(graphs)},
         "vectors": lambda: runtime.generations.reading(0).vectors.watermark(0),
     }
     down = [] if runtime.journal_answers else ["journal"]
@@ -39,8 +39,12 @@ def readiness(runtime: Runtime) -> Answer:
             probe()
         except HebbflowError:
             down.append(name)
-    ready = "graph" not in down
+    ready = any(name not in down for name in graphs)
     return 200 if ready else 503, "application/json", dumps({"ready": ready, "down": down}).encode()
+
+
+def _read_watermark(runtime: Runtime, partition: int) -> None:
+    runtime.generations.reading(partition).graph.watermark()
 
 
 def exposition() -> Answer:

@@ -1,6 +1,5 @@
 """Listing dead letters, and sending them again."""
 
-from base64 import b64decode
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -11,7 +10,6 @@ from hebbflow_schemas.errors import InvalidInput
 from hebbflow_schemas.events import DeadLetter
 from hebbflow_schemas.requests import ListDeadLetters, Resend
 from hebbflow_schemas.results import DeadLetters, Letter, Resent
-from hebbflow_schemas.times import micros
 
 if TYPE_CHECKING:
     from hebbflow.streaming.broker import Broker
@@ -24,18 +22,15 @@ def list_letters(call: Call, request: ListDeadLetters) -> DeadLetters:
 
 
 def resend(call: Call, request: Resend) -> Resent:
-    """Send dead letters to their topics again. One that is sent twice still counts once."""
-    from hebbflow.streaming.broker import Outbound
-    from hebbflow.streaming.decoding import FIRST_RECEIVED
+    """Put dead letters through intake again. One that is sent twice still counts once."""
+    from hebbflow.streaming.decoding import resent
 
     broker, records = _broker(call), []
     for wanted in request.ids:
         found = [letter for letter in _read(broker, wanted, 1) if letter.id == wanted] if broker else []
-        if not found or found[0].value_base64 is None:
+        if not broker or not found or found[0].value_base64 is None:
             raise InvalidInput(f"there is no dead letter {wanted}, or it holds no value to send")
-        key = b64decode(found[0].key_base64) if found[0].key_base64 else None
-        header = (FIRST_RECEIVED, str(micros(found[0].received_at)).encode())
-        records.append(Outbound(found[0].topic, None, key, b64decode(found[0].value_base64), [header]))
+        records.append(resent(found[0], broker.topics))
     return Resent(sent=len(broker.send(records)) if broker else 0)
 
 

@@ -75,9 +75,14 @@ def _refuse_if_held(runtime: Runtime, record: Record, partitions: Iterable[int])
 
 
 def _purged(runtime: Runtime, partition: int, end: int) -> bool:
-    """Wait until no record that came due before an offset is still without its tombstone."""
-    deadline = time.monotonic() + runtime.settings.wait_seconds
-    while runtime.generations.reading(partition).graph.scan(Scan(Disposal, "queue", "", stamp(end), 1)):
+    """Wait until all that came due before an offset has its tombstone, and no retired generation is left."""
+    deadline, due = (
+        time.monotonic() + runtime.settings.wait_seconds,
+        Scan(Disposal, "queue", "", stamp(end), 1),
+    )
+    while runtime.generations.reading(partition).graph.scan(due) or (
+        not runtime.embedded and runtime.catalog.retired()
+    ):
         if time.monotonic() > deadline or runtime.closing.wait(0.05):
             return False
     return True

@@ -7,7 +7,7 @@ from hebbflow.streaming.broker import Broker, Outbound
 from hebbflow_schemas.errors import InvalidInput
 from hebbflow_schemas.events import Turn
 from hebbflow_schemas.limits import Limits
-from hebbflow_schemas.names import owner_of
+from hebbflow_schemas.names import owner_of, partition_of
 from hebbflow_schemas.parsing import parse
 from hebbflow_schemas.results import AddReport, Rejection
 
@@ -25,5 +25,8 @@ def send_backfill(broker: Broker, turns: Sequence[Mapping[str, Any]], limits: Li
                 owner_of(turn.tenant, turn.user_id).encode(),
                 turn.model_dump_json(exclude_defaults=True),
             )
-            records.append(Outbound(broker.topics.backfill.name, None, key, value.encode()))
+            # The worker that owns the user's journal partition takes it, and so sees the lag that it causes.
+            home = partition_of(key.decode(), broker.partitions[broker.topics.journal.name])
+            home %= broker.partitions[broker.topics.backfill.name]
+            records.append(Outbound(broker.topics.backfill.name, home, key, value.encode()))
     return AddReport(recallable=False, accepted=len(broker.send(records)), rejected=rejected)

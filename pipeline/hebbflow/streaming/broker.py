@@ -13,6 +13,7 @@ from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 from aiokafka.errors import KafkaError, TopicAlreadyExistsError, for_code
 
 from hebbflow.settings import KafkaSettings, Settings
+from hebbflow.streaming.lenient import be_lenient
 from hebbflow.streaming.topics import LARGEST_RECORD, Topics, refuse_a_forgetful_journal
 from hebbflow_schemas.errors import Misconfigured, Unavailable
 
@@ -77,7 +78,11 @@ class Broker:
         return self._wait(self._send(records)) if records else []
 
     def read(self, place: Place, start: int, end: int, most: int) -> list[Inbound]:
-        return self._wait(self._read(TopicPartition(*place), start, end, most)) if start < end else []
+        try:
+            return self._wait(self._read(TopicPartition(*place), start, end, most)) if start < end else []
+        except UnicodeDecodeError:
+            be_lenient()
+            return self._wait(self._read(TopicPartition(*place), start, end, most))
 
     def ends(self, places: Iterable[Place]) -> dict[Place, int]:
         return self._wait(self._ends([TopicPartition(*place) for place in places]))
@@ -178,6 +183,7 @@ class Broker:
                     enable_auto_commit=False,
                     auto_offset_reset="earliest",
                     fetch_max_wait_ms=10,
+                    isolation_level="read_committed",
                 )
                 await consumer.start()
             yield consumer

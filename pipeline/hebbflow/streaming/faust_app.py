@@ -8,6 +8,7 @@ and read from the broker whatever a delivery has left out.
 import asyncio
 import tempfile
 import threading
+import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
@@ -30,13 +31,22 @@ def group_of(settings: Settings) -> str:
 
 
 class FaustApp:
-    def __init__(self, settings: Settings, stages: Mapping[Deliver, list[str]]) -> None:
+    def __init__(self, settings: Settings) -> None:
         self.assigned: frozenset[Place] = frozenset()
         self.rebalances = 0
-        self._settings, self._stages = settings, stages
+        self._settings = settings
+        self._stages: dict[Deliver, list[str]] = {}
+        self._member_at = time.monotonic()
+        self._member = False
         self._app: Any = None
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._keep_running, name="hebbflow-faust", daemon=True)
+
+    def deliver(self, topics: list[str], to: Deliver) -> None:
+        self._stages[to] = topics
+
+    def seconds_outside_group(self) -> float:
+        return 0.0 if self._member else time.monotonic() - self._member_at
 
     def start(self) -> None:
         self._thread.start()
@@ -61,7 +71,7 @@ class FaustApp:
                     asyncio.run(self._run(folder))
             except Exception as error:
                 log.warning("the Faust app will be started again", cause=type(error).__name__)
-            self.assigned = frozenset()
+            self._leave()
             self._stopping.wait(1)
 
     async def _run(self, folder: str) -> None:
@@ -87,6 +97,7 @@ class FaustApp:
             broker=[f"kafka://{server.strip()}" for server in (kafka.servers or "").split(",")],
             broker_credentials=credentials,
             broker_session_timeout=kafka.session_seconds,
+            broker_request_timeout=max(90, kafka.session_seconds + 10),
             broker_heartbeat_interval=min(kafka.session_seconds / 3, 1.0),
             broker_max_poll_records=self._settings.batch,
             broker_commit_livelock_soft_timeout=10**9,
@@ -107,15 +118,34 @@ class FaustApp:
             app.agent(topic, name=f"stage-{number}")(_agent(deliver))
         app.on_partitions_revoked.connect(self._revoked)
         app.on_partitions_assigned.connect(self._assigned)
+        _read_committed(app.consumer._thread)
         return app
 
     async def _revoked(self, app: Any, revoked: Any, **_: Any) -> None:
+        self._leave()
+
+    def _leave(self) -> None:
         self.assigned = frozenset()
+        if self._member:
+            self._member, self._member_at = False, time.monotonic()
 
     async def _assigned(self, app: Any, assigned: Any, **_: Any) -> None:
         self.rebalances += 1
+        self._member = True
         self.assigned = frozenset((place.topic, place.partition) for place in assigned)
         log.info("partitions assigned", count=len(self.assigned))
+
+
+def _read_committed(thread: Any) -> None:
+    """Faust reads aborted transactions unless it runs its own, and has no setting for that."""
+    create = thread._create_consumer
+
+    def committed_only(**arguments: Any) -> Any:
+        consumer = create(**arguments)
+        consumer._isolation_level = "read_committed"
+        return consumer
+
+    thread._create_consumer = committed_only
 
 
 def _agent(deliver: Deliver) -> Callable[[Any], Any]:

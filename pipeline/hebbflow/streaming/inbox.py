@@ -7,6 +7,7 @@ from collections import defaultdict, deque
 from hebbflow.streaming.broker import Inbound, Place
 
 MOST_BYTES = 32 * 2**20
+LINGER_SECONDS = 0.01
 
 
 class Inbox:
@@ -27,12 +28,12 @@ class Inbox:
             self._changed.notify()
         return True
 
-    def take(self, most: int, patience: float, linger: float) -> dict[Place, list[Inbound]]:
+    def take(self, most: int, patience: float) -> dict[Place, list[Inbound]]:
         """Wait for a record, then linger for more: a batch costs little more than a single record."""
         with self._changed:
             waited = self._changed.wait_for(lambda: self._records, patience)
         if waited and len(self._records) < most:
-            time.sleep(linger)
+            time.sleep(LINGER_SECONDS)
         with self._changed:
             taken = defaultdict(list)
             for _ in range(min(most, len(self._records))):

@@ -1,91 +1,133 @@
 """The intake stage. An input offset is committed only once the journal has acknowledged its records."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from hebbflow import metrics
 from hebbflow.logs import log
 from hebbflow.runtime import Runtime
 from hebbflow.streaming.broker import Broker, Inbound, Outbound, Place
 from hebbflow.streaming.decoding import Decoder
-from hebbflow.streaming.faust_app import group_of
+from hebbflow.streaming.faust_app import FaustApp, group_of
+from hebbflow.streaming.inbox import Inbox
+from hebbflow.streaming.stage import ROUND_SECONDS, Stage
 from hebbflow_schemas.errors import InvalidInput
 from hebbflow_schemas.records import Record
 
+BATCH_BYTES = 2**20
+"""Of input in one step, which bounds how long a stop waits for the embedder."""
 
-class Intake:
-    def __init__(self, runtime: Runtime, broker: Broker) -> None:
-        self.decoder = Decoder(runtime.settings, broker.topics)
-        self.positions: dict[Place, int] = {}
-        """The next offset to take from each input partition."""
-        self._runtime, self._broker = runtime, broker
+
+class Intake(Stage):
+    def __init__(
+        self, runtime: Runtime, broker: Broker, faust: FaustApp, may_backfill: Callable[[], bool]
+    ) -> None:
+        super().__init__("intake", faust)
+        self._runtime, self._broker, self._batch = runtime, broker, runtime.settings.batch
+        self._decoder, self._inbox = Decoder(runtime.settings, broker.topics), Inbox(4 * self._batch)
+        self._topics, self._may_backfill = self._decoder.live_topics(), may_backfill
         self._backfill_group = f"{runtime.settings.prefix}.backfill"
+        self._delivered_to: dict[Place, int] = {}
+        self.backfilling = True
+        faust.deliver(self._topics, self._inbox.offer)
 
-    def locate(self, places: Sequence[Place]) -> None:
-        if unknown := [place for place in places if place not in self.positions]:
+    def step(self, looking: bool) -> None:
+        mine = [place for place in self.faust.assigned if place[0] in self._topics]
+        if unknown := [place for place in mine if place not in self.positions]:
             self.positions |= self._broker.committed(group_of(self._runtime.settings), unknown)
-
-    def take(self, delivered: Mapping[Place, Sequence[Inbound]], ends: Mapping[Place, int]) -> None:
-        """Journal what was delivered, and whatever before it, or before a known end, was not."""
-        self.locate([*delivered, *ends])
-        while behind := self._next(delivered, ends):
-            self._journal([record for records, _ in behind.values() for record in records])
-            self.positions |= {place: position for place, (_, position) in behind.items()}
-            ends = {}
-
-    def backfill(self, place: Place) -> bool:
-        """Take one batch of a backfill partition. Returns whether there was one."""
-        if not self.backfill_lag([place]):
-            return False
-        start, end = (
-            self._broker.committed(self._backfill_group, [place])[place],
-            self._broker.ends([place])[place],
+        ends = self._broker.ends(mine) if looking else {}
+        if looking:
+            self.note_ends(ends)
+            self.backfilling = bool(
+                self._backfill_left(self._broker.places(self._broker.topics.backfill.name))
+            )
+        ready = [place for place in mine if not self.is_resting(place)]
+        busy = (
+            any(self._delivered_to.get(place, 0) > self.positions[place] for place in ready)
+            or self._backfill()
         )
-        records = self._broker.read(place, start, end, self._runtime.settings.batch)
-        self._journal(records)
-        self._broker.commit(self._backfill_group, place, records[-1].offset + 1 if records else end)
-        return True
+        delivered = self._inbox.take(self._batch, 0 if busy else ROUND_SECONDS / 4)
+        self._delivered_to |= {place: records[-1].offset + 1 for place, records in delivered.items()}
+        wanted = {place: max(ends.get(place, 0), self._delivered_to.get(place, 0)) for place in ready}
 
-    def backfill_lag(self, places: Sequence[Place]) -> int:
-        ends = {place: end for place, end in self._broker.ends(places).items() if end}
-        return sum(ends[p] - start for p, start in self._broker.committed(self._backfill_group, ends).items())
+        batch, reached = [], {}
+        for place, records, position in self._next(wanted, delivered):
+            batch += records
+            reached[place] = position
+        self._journal(batch)
+        self.positions |= reached
+        # Once a round all are committed again, in case an earlier commit was lost.
+        self.faust.commit(self.positions if looking else reached)
 
     def _next(
-        self, delivered: Mapping[Place, Sequence[Inbound]], ends: Mapping[Place, int]
-    ) -> dict[Place, tuple[Sequence[Inbound], int]]:
-        """The records that come next in each partition, with none left out, and where they end."""
-        batch: dict[Place, tuple[Sequence[Inbound], int]] = {}
-        for place in {*delivered, *ends}:
-            position = self.positions[place]
-            records = [record for record in delivered.get(place, ()) if record.offset >= position]
-            end = max([ends.get(place, 0), *(record.offset + 1 for record in records)])
-            if end > position:
-                if [record.offset for record in records] != list(range(position, end)):
-                    records = self._broker.read(place, position, end, self._runtime.settings.batch)
-                batch[place] = records, records[-1].offset + 1 if records else end
-        return batch
+        self, ends: Mapping[Place, int], delivered: Mapping[Place, Sequence[Inbound]]
+    ) -> Iterator[tuple[Place, Sequence[Inbound], int]]:
+        """The next records of each partition, with none left out. The quietest go first, so none starves."""
+        room = BATCH_BYTES
+        for place in sorted(ends, key=lambda place: ends[place] - self.positions[place]):
+            start, end = self.positions[place], ends[place]
+            if start < end and room > 0:
+                with self.alone(place):
+                    records = [record for record in delivered.get(place, ()) if record.offset >= start]
+                    if not records or [r.offset for r in records] != list(range(start, start + len(records))):
+                        records = self._broker.read(place, start, end, self._batch)
+                    records, room = _within(records, room)
+                    yield place, records, records[-1].offset + 1 if records else end
+
+    def _backfill(self) -> bool:
+        """If live traffic leaves time, take a batch for a journal partition that this worker owns."""
+        if not (self.backfilling and self.lag < self._batch and not self._inbox and self._may_backfill()):
+            return False
+        topics, partitions = self._broker.topics, self._runtime.journal.log.partitions
+        places = self._broker.places(topics.backfill.name)
+        mine = [
+            place for place in places if (topics.journal.name, place[1] % partitions) in self.faust.assigned
+        ]
+        for place, (start, end) in self._backfill_left(mine).items():
+            if not self.is_resting(place):
+                with self.alone(place):
+                    records, _ = _within(self._broker.read(place, start, end, self._batch), BATCH_BYTES)
+                    self._journal(records)
+                    self._broker.commit(
+                        self._backfill_group, place, records[-1].offset + 1 if records else end
+                    )
+                    return True
+        return False
+
+    def _backfill_left(self, places: Sequence[Place]) -> dict[Place, tuple[int, int]]:
+        ends = {place: end for place, end in self._broker.ends(places).items() if end}
+        starts = self._broker.committed(self._backfill_group, ends)
+        return {place: (start, ends[place]) for place, start in starts.items() if start < ends[place]}
 
     def _journal(self, inbound: Sequence[Inbound]) -> None:
         records: list[Record] = []
         letters: list[Outbound] = []
-        outcomes = []
+        outcomes: Counter[tuple[str, str]] = Counter()
         for each in inbound:
             try:
-                decoded = self.decoder.records(each)
+                decoded = self._decoder.records(each)
             except Exception as error:  # whatever a record does to intake, it must not stall its partition
-                reason = (
-                    str(error)
-                    if isinstance(error, InvalidInput)
-                    else f"intake failed: {type(error).__name__}"
-                )
-                letters.append(self.decoder.dead_letter(each, reason))
+                known = isinstance(error, InvalidInput)
+                letters.append(self._decoder.dead_letter(each, str(error) if known else type(error).__name__))
                 log.warning("dead letter", topic=each.topic, partition=each.partition, offset=each.offset)
-                outcomes.append((each.topic, "invalid"))
+                outcomes[each.topic, "invalid"] += 1
             else:
                 records += decoded
-                outcomes.append((each.topic, "journalled" if decoded else "skipped"))
-        self._runtime.append(records)
+                outcomes[each.topic, "journalled" if decoded else "skipped"] += 1
+        if records:
+            self._runtime.append(records)
         self._broker.send(letters)
-        for (topic, outcome), count in Counter(outcomes).items():
-            metrics.INPUTS.labels(self.decoder.kind_of(topic), outcome).inc(count)
+        for (topic, outcome), count in outcomes.items():
+            metrics.INPUTS.labels(self._decoder.kind_of(topic), outcome).inc(count)
             metrics.DEAD_LETTERS.labels(topic).inc(count if outcome == "invalid" else 0)
+
+
+def _within(records: Sequence[Inbound], room: int) -> tuple[list[Inbound], int]:
+    """The first records, up to and including the one that uses up the room, and the room that is left."""
+    taken = []
+    for record in records:
+        taken.append(record)
+        room -= len(record.value or b"")
+        if room <= 0:
+            break
+    return taken, room

@@ -1,0 +1,85 @@
+"""Records that other producers really send, and a delivery that leaves some out."""
+
+import asyncio
+import json
+from types import SimpleNamespace
+
+from aiokafka import AIOKafkaProducer
+
+from hebbflow.settings import Settings
+from hebbflow.streaming.broker import Inbound
+from hebbflow.streaming.decoding import Decoder, resent
+from hebbflow.streaming.intake import Intake
+from hebbflow.streaming.topics import Topics
+from hebbflow_schemas.events import DeadLetter
+from tests.serving import eventually
+from tests.streaming.test_pipeline import kcat
+
+NOW = 1_750_000_000_000
+
+
+def turn(turn_id):
+    return json.dumps({"user_id": "ana", "turn_id": turn_id, "text": "Hello there."}).encode()
+
+
+async def abort_one_and_commit_another(address, topic):
+    producer = AIOKafkaProducer(bootstrap_servers=address, transactional_id=topic)
+    await producer.start()
+    for turn_id, end in (("aborted", producer.abort_transaction), ("committed", producer.commit_transaction)):
+        await producer.begin_transaction()
+        await producer.send_and_wait(topic, turn(turn_id), partition=0)
+        await end()
+    await producer.stop()
+
+
+def test_an_aborted_transaction_is_not_remembered_and_a_broken_header_stalls_nothing(deployment, kafka):
+    deployment.start()
+    topic = f"{deployment.prefix}.turns"
+    asyncio.run(abort_one_and_commit_another(kafka.address, topic))
+    eventually(lambda: "committed" in deployment.turn_ids("ana"))
+    kcat(kafka, topic, turn("latin-1") + b"\n" + turn("after"), "-p", "0", "-H", b"caf\xe9=1")
+    eventually(lambda: "after" in deployment.turn_ids("ana"))
+    assert deployment.turn_ids("ana") == {"committed", "latin-1", "after"}
+
+
+def test_a_letter_sent_twice_is_one_event_and_never_goes_to_a_platforms_topic():
+    topics = Topics(settings := Settings())
+    decoder, impact = Decoder(settings, topics), b'{"command": "impact", "user_id": "ana", "trust": 1}'
+    first = Inbound(topics.commands.name, 2, 7, NOW, None, impact, ())
+    letter = DeadLetter.model_validate_json(decoder.dead_letter(first, "a cause since mended").value)
+    again = resent(letter, topics)
+    copies = [
+        Inbound(again.topic, 0, offset, NOW + 5000, None, again.value, again.headers) for offset in (1, 2)
+    ]
+    assert again.topic == topics.turns.name
+    assert len({decoder.records(each)[0].event_id for each in (first, *copies)}) == 1
+
+
+def test_turns_that_reach_the_broker_in_one_millisecond_keep_their_order():
+    topics = Topics(settings := Settings())
+    decoder = Decoder(settings, topics)
+    times = [
+        decoder.records(Inbound(topics.turns.name, 0, n, NOW, None, turn("t"), ()))[0].at for n in range(1500)
+    ]
+    assert times == sorted(set(times))
+
+
+def test_a_command_that_was_never_delivered_is_read_while_turns_keep_coming():
+    """The broker, Faust and the runtime are stand-ins here."""
+    topics, journalled = Topics(settings := Settings()), []
+    turns, commands = (topics.turns.name, 0), (topics.commands.name, 0)
+    erase = Inbound(*commands, 0, NOW, None, b'{"command": "erase", "user_id": "bo"}', ())
+    broker = SimpleNamespace(
+        topics=topics,
+        committed=lambda group, places: dict.fromkeys(places, 0),
+        ends=lambda places: dict.fromkeys(places, 1),
+        places=lambda topic: [],
+        read=lambda place, *_: {commands: [erase]}[place],
+        send=len,
+    )
+    faust = SimpleNamespace(assigned={turns, commands}, commit=len)
+    faust.deliver = lambda names, offer: offer(Inbound(*turns, 0, NOW, None, turn("t"), ()))
+    intake = Intake(SimpleNamespace(settings=settings, append=journalled.extend), broker, faust, bool)
+    intake.step(looking=True)
+    assert sorted(type(record.body).__name__ for record in journalled) == ["Erased", "Said"]
+    assert intake.positions == {turns: 1, commands: 1}
