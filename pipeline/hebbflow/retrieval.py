@@ -14,7 +14,7 @@ from hebbflow_agents.retrieval.question import possible_speakers, read_question,
 from hebbflow_agents.retrieval.rules import RecallRules
 from hebbflow_agents.text.terms import is_small_talk
 from hebbflow_schemas.errors import Unavailable
-from hebbflow_schemas.queries import Get, Match, Search, under
+from hebbflow_schemas.queries import Get, Match, Query, Search, under
 from hebbflow_schemas.rows import MemoryRow, Mind, thread_of
 from hebbflow_schemas.times import day_of
 
@@ -93,7 +93,10 @@ class Retrieval:
         """The matches' memories, and what holds whatever the question."""
         lookup, scope, filters = self.lookup, self.lookup.scope, self.lookup.filters
         thread = thread_of(lookup.owner, self.in_conversation or "", filters.agent_id)
-        here = [Get(Mind, scope), under(MemoryRow, "thread", thread, views.SHORT_TERM, backwards=True)]
+        here: list[Query] = [
+            Get(Mind, scope),
+            under(MemoryRow, "thread", thread, views.SHORT_TERM, backwards=True),
+        ]
         found = lookup.read(
             memories=refs_in(matches),
             frames=[views.role_play_frames(scope)],
