@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 
 from benchmarks.labelled import LabelledSet, Question, interval, load, squeezed
 from hebbflow import HebbflowError, Memory
-from hebbflow.endpoint import Endpoint
+from hebbflow.models.endpoint import Endpoint
 from hebbflow.settings import load_settings
 from hebbflow_agents.text.tokens import estimate_tokens
 

@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 
 from hebbflow import Memory
 from hebbflow.bootstrap import open_embedded
-from hebbflow.local import Local
+from hebbflow.client.local import Local
 from hebbflow.settings import TelemetrySettings, load_settings
 from hebbflow.telemetry import Telemetry
 

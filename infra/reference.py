@@ -62,7 +62,7 @@ that breaks one.
 
 Give each turn a `turn_id` or a `timestamp`. Without either, the same words by the same speaker in one
 conversation on one UTC day count as one turn, since nothing tells them from a redelivery. Turns with the
-same timestamp are ordered by their ids, numbers by value. An edit should repeat the original's `timestamp`."""
+same timestamp are ordered by their ids, numbers by value. An edit should repeat its `timestamp`."""
 
 
 def pages() -> dict[str, str]:

@@ -17,7 +17,7 @@ from benchmarks.speed.measuring import Row, bytes_in, latencies, p50, p95, resid
 from benchmarks.speed.parts import bare_seconds
 from hebbflow import Memory
 from hebbflow.bootstrap import open_streaming
-from hebbflow.local import Local
+from hebbflow.client.local import Local
 from hebbflow.settings import load_settings
 from hebbflow.streaming.broker import Broker
 from infra.servers import Api, Kafka, Neo4j

@@ -1,7 +1,7 @@
 """Long-term memory for chat platforms. Importing this loads no driver and no model."""
 
-from hebbflow.async_memory import AsyncMemory
-from hebbflow.memory import Memory
+from hebbflow.client.async_memory import AsyncMemory
+from hebbflow.client.memory import Memory
 from hebbflow_schemas.errors import (
     Forbidden,
     HebbflowError,

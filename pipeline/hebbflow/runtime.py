@@ -13,12 +13,12 @@ from hebbflow.graph import Fenced
 from hebbflow.journal import Appended, Journal
 from hebbflow.journal.catalog import Catalog
 from hebbflow.logs import log
+from hebbflow.models.provider import Provider
 from hebbflow.projector import Projector
-from hebbflow.provider import Provider
-from hebbflow.recent import RecentRecalls
+from hebbflow.recall.recent import RecentRecalls
+from hebbflow.recall.tokens import token_counter
 from hebbflow.settings import Settings
 from hebbflow.telemetry import Telemetry
-from hebbflow.tokens import token_counter
 from hebbflow_agents.fold import Slice, Verdict, admission
 from hebbflow_agents.retrieval.context import CountTokens
 from hebbflow_schemas.errors import HebbflowError, Unavailable

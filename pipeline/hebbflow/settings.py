@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, EnvSettingsSource, NoDecode, SettingsConfigDict, SettingsError
 
-from hebbflow.location import checked_location
+from hebbflow.client.location import checked_location
 from hebbflow_agents.retrieval.rules import RecallRules
 from hebbflow_agents.rules import ForgettingRules, HebbianRules, IntakeRules, Rules, ScheduleRules, SleepRules
 from hebbflow_schemas.analytics import RateCard

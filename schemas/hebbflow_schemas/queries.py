@@ -12,12 +12,12 @@ AFTER_ALL = "\x7f"
 """Sorts after every character that a key can hold."""
 
 
-class Get(Struct, Generic[R], frozen=True):
+class Get(Struct, Generic[R], frozen=True, gc=False):
     table: type[R]
     key: str
 
 
-class Scan(Struct, Generic[R], frozen=True):
+class Scan(Struct, Generic[R], frozen=True, gc=False):
     """Rows whose place in an index is in `[low, high)`, in order."""
 
     table: type[R]
@@ -28,7 +28,7 @@ class Scan(Struct, Generic[R], frozen=True):
     backwards: bool = False
 
 
-class Links(Struct, frozen=True):
+class Links(Struct, frozen=True, gc=False):
     """The edges of a ref."""
 
     owner: str
@@ -44,12 +44,12 @@ def under(
     return Scan(table, index, prefix, prefix + AFTER_ALL, limit, backwards)
 
 
-class Write(Struct, frozen=True):
+class Write(Struct, frozen=True, gc=False):
     row: Row
     delete: bool = False
 
 
-class Watermark(Struct, frozen=True):
+class Watermark(Struct, frozen=True, gc=False):
     """The first offset of a partition that a generation has not folded."""
 
     offset: int = 0
@@ -57,7 +57,7 @@ class Watermark(Struct, frozen=True):
     """The next generation has taken the partition over."""
 
 
-class Point(Struct, frozen=True):
+class Point(Struct, frozen=True, gc=False):
     """A passage or a cue in the vector store. It holds no text and no raw id."""
 
     id: str
@@ -82,6 +82,6 @@ class Search(Struct, frozen=True, kw_only=True):
     until: int | None = None
 
 
-class Match(Struct, frozen=True):
+class Match(Struct, frozen=True, gc=False):
     point: str
     score: float

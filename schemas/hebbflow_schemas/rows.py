@@ -43,7 +43,7 @@ def natural_order(name: str) -> str:
     return _NUMBER.sub(lambda number: f"{len(number[1]):02d}{number[1]}", ascii(name)[1:-1])[:120]
 
 
-class Row(Struct, frozen=True, kw_only=True, omit_defaults=True):
+class Row(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     indexes: ClassVar[tuple[str, ...]] = ()
     """Names of properties that place the row in an ordered index, or are None to leave it out."""
 

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from hebbflow import InvalidInput, Memory, RateLimited, Unauthorized
-from hebbflow.remote import PAUSES
+from hebbflow.client.remote import PAUSES
 from hebbflow.server.keys import KeyFile
 from hebbflow_schemas.operations import OPERATIONS
 from tests.stand_ins.openai import OpenAIStandIn
@@ -105,7 +105,7 @@ def test_each_key_has_its_own_rate_which_refills(shared_site, monkeypatch):
 
 
 def test_the_client_waits_out_a_429_for_a_while(monkeypatch):
-    monkeypatch.setattr("hebbflow.remote.time", SimpleNamespace(sleep=lambda _: None))
+    monkeypatch.setattr("hebbflow.client.remote.time", SimpleNamespace(sleep=lambda _: None))
     answers = [429, 429, {"digest": "abc"}]
     with OpenAIStandIn(lambda _: answers.pop(0)) as server, Memory(server.url) as memory:
         assert memory.digest("ana") == "abc"
@@ -113,7 +113,7 @@ def test_the_client_waits_out_a_429_for_a_while(monkeypatch):
 
 def test_the_client_raises_what_the_server_refuses(shared_site, monkeypatch):
     paused = []
-    monkeypatch.setattr("hebbflow.remote.time", SimpleNamespace(sleep=paused.append))
+    monkeypatch.setattr("hebbflow.client.remote.time", SimpleNamespace(sleep=paused.append))
 
     def through_the_site(key):
         memory = Memory("http://127.0.0.1:8080", api_key=key)

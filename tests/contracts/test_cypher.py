@@ -22,7 +22,7 @@ def session(neo4j):
 
 def statements():
     yield from (cypher.READ_FORMAT, cypher.WATERMARK, cypher.SEAL, cypher.reading((cypher.LINKS,)))
-    yield cypher.writing(tuple(cypher.STEPS))
+    yield cypher.COMMIT
     for table, label in cypher.LABELS.items():
         indexes = ("key", *table.indexes)
         scans = [cypher.Shape(label, index, back, back) for index in indexes for back in (False, True)]

@@ -4,7 +4,7 @@ from contextlib import suppress
 import pytest
 
 from hebbflow import Memory
-from hebbflow.provider import Provider
+from hebbflow.models.provider import Provider
 from tests.identity.companion import day
 
 pytestmark = pytest.mark.slow

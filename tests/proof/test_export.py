@@ -5,7 +5,7 @@ import json
 import pytest
 
 from hebbflow import InvalidInput, Memory
-from hebbflow.export_file import read_export, write_export
+from hebbflow.client.export_file import read_export, write_export
 from hebbflow_schemas.errors import Forbidden
 from tests.proof.story import seen, tell, turn_ids
 

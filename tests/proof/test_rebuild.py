@@ -10,7 +10,7 @@ import pytest
 from hebbflow import InvalidInput, Memory
 from hebbflow.embedders.static import StaticEmbedder
 from hebbflow.in_flight import InFlight
-from hebbflow.retrieval import Retrieval
+from hebbflow.recall.retrieval import Retrieval
 from hebbflow_schemas.errors import Unavailable
 from tests.proof.faults import Crash
 from tests.proof.oracles import bytes_in

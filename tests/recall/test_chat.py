@@ -89,3 +89,11 @@ def test_the_current_conversation_wins_a_tie(memory):
     )
     for here in "ab":
         assert ids(ask(memory, "parcel", in_conversation=f"about-{here}"))[0] == here
+
+
+def test_a_question_that_lists_exact_codes_brings_back_each_of_them(memory):
+    memory.add_turns(
+        {"user_id": "ana", "turn_id": f"k{n}", "text": f"Locker k{n} is full."} for n in range(200)
+    )
+    codes = [f"k{n}" for n in range(0, 200, 20)]
+    assert {hit.id for hit in memory.recall("ana", " ".join(codes)).hits} >= set(codes)

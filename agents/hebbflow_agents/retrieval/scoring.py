@@ -56,9 +56,10 @@ def relevant(pool: Pool, best_first: Sequence[Candidate], rules: RecallRules) ->
     """
     found = [candidate for candidate in best_first if candidate.via]
     asked, least = len(pool.question.terms), rules.least_meaning
+    codes = {term for term in pool.question.terms if not (term.isalpha() or term.isdigit())}  # such as "k50"
 
     def convincing(c: Candidate) -> bool:
-        by_words = len(c.held) >= 2 or 2 * len(c.held) >= asked > 0
+        by_words = len(c.held) >= 2 or 2 * len(c.held) >= asked > 0 or not codes.isdisjoint(c.held)
         return by_words or pool.above_background(c.cosine) >= least or c.date_fit >= 0.5 or "fact" in c.via
 
     cued = any(c.parts.get("cue", 0.0) > CUED * rules.weights.cue for c in found)

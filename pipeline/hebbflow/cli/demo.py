@@ -7,7 +7,7 @@ import typer
 
 from hebbflow.cli.options import Json
 from hebbflow.cli.output import say, show
-from hebbflow.memory import Memory
+from hebbflow.client.memory import Memory
 from hebbflow_schemas.results import Recollection
 
 app = typer.Typer()

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from hebbflow.batching import batches
 from hebbflow.cli.options import Agent, Conversation, Data, Json, Reimport, Tenant, opened, settings_for
 from hebbflow.cli.output import complain, progress, show
+from hebbflow.client.batching import batches
 from hebbflow_schemas.errors import InvalidInput
 from hebbflow_schemas.results import AddReport
 

@@ -7,9 +7,9 @@ from typing import Annotated
 
 import typer
 
-from hebbflow.batching import batches
 from hebbflow.cli.options import Data, DryRun, Json, Reimport, Tenant, User, opened
 from hebbflow.cli.output import progress, show
+from hebbflow.client.batching import batches
 from hebbflow_schemas import operations as op
 from hebbflow_schemas.errors import HebbflowError, InvalidInput
 

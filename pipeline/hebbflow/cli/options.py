@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from hebbflow.location import is_url
-from hebbflow.memory import Memory
+from hebbflow.client.location import is_url
+from hebbflow.client.memory import Memory
 from hebbflow_schemas.errors import InvalidInput
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ def opened(
     """
     settings = settings_for(data)
     if is_url(settings.data):
-        from hebbflow.remote import Remote
+        from hebbflow.client.remote import Remote
 
         return Memory._over(Remote(settings.data, settings.client_key, "cli"), settings.limits, tenant)
     if existing and not settings.kafka.servers and not Path(settings.data).exists():
@@ -47,6 +47,6 @@ def opened(
             f"there is no memory in {settings.data}; name its folder with --data or HEBBFLOW_DATA"
         )
     from hebbflow.bootstrap import open_runtime
-    from hebbflow.local import Local
+    from hebbflow.client.local import Local
 
     return Memory._over(Local(open_runtime(settings, migrating=migrating), "cli"), settings.limits, tenant)

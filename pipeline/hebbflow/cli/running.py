@@ -6,7 +6,7 @@ import typer
 
 from hebbflow.cli.options import Agent, Data, Json, Tenant, settings_for
 from hebbflow.cli.output import say, show
-from hebbflow.location import is_url
+from hebbflow.client.location import is_url
 from hebbflow_schemas.errors import Misconfigured
 
 if TYPE_CHECKING:

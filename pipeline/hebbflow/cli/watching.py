@@ -9,7 +9,7 @@ import typer
 from hebbflow.cli.operating import AllTenants
 from hebbflow.cli.options import Data, Json, Tenant, opened, settings_for
 from hebbflow.cli.output import show
-from hebbflow.location import is_url
+from hebbflow.client.location import is_url
 from hebbflow_schemas.analytics import Analytics, AnalyticsReport, Figures
 from hebbflow_schemas.parsing import parse
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from hebbflow.client.location import is_url
 from hebbflow.doctor import embedder, folder, journal, servers
 from hebbflow.doctor.checks import Check, Diagnosis, attempt
-from hebbflow.location import is_url
 from hebbflow.server.access import Access
 from hebbflow.settings import Settings, load_settings
 from hebbflow_schemas.errors import Misconfigured

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from hebbflow.embedders import Matrix, unit_rows
-from hebbflow.endpoint import Endpoint
+from hebbflow.models.endpoint import Endpoint
 from hebbflow.settings import EmbeddingSettings
 from hebbflow_schemas.errors import Unavailable
 

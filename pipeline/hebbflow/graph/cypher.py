@@ -31,6 +31,10 @@ WATERMARK = "MATCH (w:Watermark {key: $space}) RETURN w.offset, w.sealed"
 _LOCK = "MERGE (w:Watermark {key: $space}) ON CREATE SET w.offset = 0, w.sealed = false SET w.locked = true "
 SEAL = _LOCK + "SET w.sealed = true"
 
+# Planning costs far more than running. Neo4j plans again for each text, for each magnitude of each list
+# parameter, and as the graph grows. So texts are few, lists travel inside one map, and plans are kept.
+_PLANNED_ONCE = "CYPHER replan=skip "
+
 _UNLINKED = "WITH DISTINCT n WHERE n.doc IS NULL AND NOT EXISTS { (n)--() } DELETE n"
 
 
@@ -48,9 +52,9 @@ LINKS = Shape("")
 
 @lru_cache(maxsize=512)
 def reading(shapes: tuple[Shape, ...]) -> str:
-    """Each shape takes a list `$q<n>` of `[position, *keys]` and gives one list of `[position, found]`."""
-    return " UNION ALL ".join(
-        f"UNWIND $q{n} AS q {_match(shape, n)} RETURN collect([q[0], found]) AS rows"
+    """Each shape takes `$rows.q<n>`, lists of `[position, *keys]`, and gives `[position, found]` lists."""
+    return _PLANNED_ONCE + " UNION ALL ".join(
+        f"UNWIND $rows.q{n} AS q {_match(shape, n)} RETURN collect([q[0], found]) AS rows"
         for n, shape in enumerate(shapes)
     )
 
@@ -91,14 +95,12 @@ def _steps() -> dict[tuple[type[Row], bool], str]:
 
 
 STEPS = _steps()
-MOVE_WATERMARK = _LOCK + "WITH w WHERE w.offset = $expected AND NOT w.sealed SET w.offset = $offset RETURN 1"
-
-
-@lru_cache(maxsize=512)
-def writing(steps: tuple[tuple[type[Row], bool], ...]) -> str:
-    """One statement, so one transaction. If the watermark has moved, it writes and returns nothing."""
-    calls = " ".join(f"CALL () {{ UNWIND $w{n} AS r {STEPS[step]} }}" for n, step in enumerate(steps))
-    return MOVE_WATERMARK.replace("RETURN 1", f"WITH w {calls} RETURN 1")
+COMMIT = (
+    f"{_PLANNED_ONCE}{_LOCK}WITH w WHERE w.offset = $expected AND NOT w.sealed SET w.offset = $offset WITH w "
+    + " ".join(f"CALL () {{ UNWIND $rows.w{n} AS r {step} }}" for n, step in enumerate(STEPS.values()))
+    + " RETURN 1"
+)
+"""One statement, so one transaction. If the watermark has moved, it writes and returns nothing."""
 
 
 def counting(label: str, index: str) -> str:

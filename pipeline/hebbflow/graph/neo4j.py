@@ -66,9 +66,8 @@ class Neo4jGraph:
                 )
                 groups[shape, query.limit or 0].append([position, space + query.low, space + query.high])
         order = sorted(groups)
-        parameters: dict[str, Any] = {}
-        for n, group in enumerate(order):
-            parameters |= {f"q{n}": groups[group], f"limit{n}": group[1]}
+        parameters: dict[str, Any] = {f"limit{n}": limit for n, (_, limit) in enumerate(order)}
+        parameters["rows"] = {f"q{n}": groups[group] for n, group in enumerate(order)}
         answers: list[list[Row]] = [[] for _ in queries]
         for (rows,) in self._run(cypher.reading(tuple(shape for shape, _ in order)), parameters):
             for position, found in rows:
@@ -91,10 +90,9 @@ class Neo4jGraph:
         groups: dict[tuple[type[Row], bool], list[Any]] = defaultdict(list)
         for write in writes:
             groups[type(write.row), write.delete].append(_parameter(space, write))
-        steps = tuple(step for step in cypher.STEPS if step in groups)
-        parameters = {f"w{n}": groups[step] for n, step in enumerate(steps)}
+        rows = {f"w{n}": groups[step] for n, step in enumerate(cypher.STEPS)}
         if not self._run(
-            cypher.writing(steps), parameters | {"space": space, "expected": expected, "offset": offset}
+            cypher.COMMIT, {"space": space, "expected": expected, "offset": offset, "rows": rows}
         ):
             raise Fenced(space)
 

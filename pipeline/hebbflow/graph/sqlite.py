@@ -10,11 +10,16 @@ import msgspec
 
 from hebbflow.graph import DECODERS, Fenced, places
 from hebbflow.sqlite import Database
-from hebbflow_schemas.queries import AFTER_ALL, Get, Query, Scan, Watermark, Write
+from hebbflow_schemas.queries import AFTER_ALL, Get, Links, Query, Scan, Watermark, Write
 from hebbflow_schemas.rows import TABLES, Edge, Row
 
 _COLUMNS = {table: table.indexes for table in TABLES} | {Edge: ("mirror",)}
-_GET = {table: f"SELECT doc FROM {table.__name__} WHERE key = ?" for table in TABLES}
+_GET = {
+    table: "SELECT group_concat('[' || wanted.key || ',' || doc || ']') FROM json_each(?) AS wanted"
+    f" CROSS JOIN {table.__name__} AS stored ON stored.key = wanted.value"
+    for table in TABLES
+}
+_FOUND = {table: msgspec.json.Decoder(list[tuple[int, table]]) for table in TABLES}  # type: ignore[valid-type]
 _LINKS = " UNION ALL ".join(
     f"SELECT doc FROM Edge WHERE {end} > ?1 AND {end} < ?2" for end in ("key", "mirror")
 )
@@ -39,8 +44,19 @@ class SqliteGraph:
         self._database = Database(path, _schema(), durable=False)
 
     def read(self, space: str, queries: Sequence[Query]) -> list[list[Row]]:
+        """Rows by key are read a table at a time: each statement lets another thread take the interpreter."""
+        wanted: dict[type[Row], dict[int, str]] = defaultdict(dict)
+        answers: list[list[Row]] = []
         with self._database.reading() as db:
-            return [_answer(db, space, query) for query in queries]
+            for position, query in enumerate(queries):
+                if isinstance(query, Get):
+                    wanted[query.table][position] = space + query.key
+                answers.append([] if isinstance(query, Get) else _answer(db, space, query))
+            for table, keys in wanted.items():
+                (found,) = db.execute(_GET[table], (msgspec.json.encode(keys).decode(),)).fetchone()
+                for position, row in _FOUND[table].decode(f"[{found or ''}]"):
+                    answers[position].append(row)
+        return answers
 
     def count(self, space: str, scan: Scan[Any]) -> int:
         counting = f"SELECT count(*) FROM {scan.table.__name__} WHERE {scan.index} >= ? AND {scan.index} < ?"
@@ -90,10 +106,8 @@ class SqliteGraph:
         self._database.close()
 
 
-def _answer(db: sqlite3.Connection, space: str, query: Query) -> list[Row]:
-    if isinstance(query, Get):
-        table, rows = query.table, db.execute(_GET[query.table], (space + query.key,))
-    elif isinstance(query, Scan):
+def _answer(db: sqlite3.Connection, space: str, query: Scan[Any] | Links) -> list[Row]:
+    if isinstance(query, Scan):
         table, index, order = query.table, query.index, "DESC" if query.backwards else "ASC"
         rows = db.execute(
             f"SELECT doc FROM {table.__name__} WHERE {index} >= ? AND {index} < ?"

@@ -6,7 +6,7 @@ from typing import Any
 from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
 
-from hebbflow.memory import Backend
+from hebbflow.client.memory import Backend
 from hebbflow.server.access import Access
 from hebbflow.server.refusals import crashes_hidden
 from hebbflow_schemas import operations as op

@@ -8,11 +8,11 @@ import uvicorn
 from mcp.server.transport_security import TransportSecuritySettings
 from starlette.datastructures import Headers
 
-from hebbflow.location import is_url
+from hebbflow.client.location import is_url
+from hebbflow.client.memory import Backend
 from hebbflow.logs import log, log_as_json
 from hebbflow.mcp.binding import Binding, Whose
 from hebbflow.mcp.tools import build_server
-from hebbflow.memory import Backend
 from hebbflow.server.access import Access
 from hebbflow.server.keys import Key
 from hebbflow.server.processes import listening, running
@@ -66,13 +66,13 @@ def serve_http(settings: Settings, whose: Whose) -> None:
 def _backend(settings: Settings) -> Iterator[Backend]:
     """A folder gets its scheduler too: without sleep, the profile would never grow."""
     if is_url(settings.data):
-        from hebbflow.remote import Remote
+        from hebbflow.client.remote import Remote
 
         log_as_json(settings.log_level)
         with closing(Remote(settings.data, settings.client_key, "mcp")) as remote:
             yield remote
     else:
-        from hebbflow.local import Local
+        from hebbflow.client.local import Local
 
         with running(settings, work=not settings.qdrant.url) as (runtime, _):
             yield Local(runtime, "mcp")

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from hebbflow.location import is_loopback, is_url
+from hebbflow.client.location import is_loopback, is_url
 from hebbflow.logs import log
 from hebbflow.server.keys import Key, KeyFile
 from hebbflow.settings import Settings

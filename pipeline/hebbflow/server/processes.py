@@ -11,9 +11,9 @@ from hebbflow import metrics
 from hebbflow.bootstrap import open_runtime
 from hebbflow.logs import log, log_as_json
 from hebbflow.runtime import Runtime, surviving
-from hebbflow.scheduler import Scheduler
 from hebbflow.server.health import Stalled, serve_metrics
 from hebbflow.settings import Settings
+from hebbflow.sleeping.scheduler import Scheduler
 from hebbflow_schemas.errors import Misconfigured
 
 SWITCH_SECONDS = 0.001

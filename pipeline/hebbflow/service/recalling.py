@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from hebbflow import metrics
-from hebbflow.lookup import Lookup
-from hebbflow.recent import RecentRecall
-from hebbflow.reranker import reranker
-from hebbflow.retrieval import Retrieval
+from hebbflow.recall.lookup import Lookup
+from hebbflow.recall.recent import RecentRecall
+from hebbflow.recall.reranker import reranker
+from hebbflow.recall.retrieval import Retrieval
 from hebbflow.service.calls import Call
 from hebbflow.views import fields_of, owner_in
 from hebbflow_agents.intake import Arrival, record_of_recall

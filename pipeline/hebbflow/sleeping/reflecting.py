@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from hebbflow.logs import log
-from hebbflow.provider import Provider
+from hebbflow.models.provider import Provider
 from hebbflow.sleeping.sleeper import Sleeper
 from hebbflow.views import latest
 from hebbflow_agents.identity.autobiography import new_chapters

@@ -4,7 +4,7 @@ import threading
 
 from hebbflow import upkeep
 from hebbflow.runtime import Runtime, surviving
-from hebbflow.scheduler import Scheduler
+from hebbflow.sleeping.scheduler import Scheduler
 from hebbflow.streaming.faust_app import FaustApp
 from hebbflow.streaming.intake import Intake
 from hebbflow.streaming.journal import KafkaLog

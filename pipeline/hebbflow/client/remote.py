@@ -6,8 +6,8 @@ from typing import Any
 
 import httpx
 
-from hebbflow.batching import encode
-from hebbflow.location import is_loopback
+from hebbflow.client.batching import encode
+from hebbflow.client.location import is_loopback
 from hebbflow_schemas import errors
 from hebbflow_schemas.operations import In, Operation, Out
 

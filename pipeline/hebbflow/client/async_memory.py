@@ -6,7 +6,7 @@ from functools import wraps
 from itertools import islice
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
-from hebbflow.memory import Memory
+from hebbflow.client.memory import Memory
 
 P = ParamSpec("P")
 T = TypeVar("T")

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from hebbflow import metrics, views
 from hebbflow.embedders import Embedder
-from hebbflow.lookup import Lookup, refs_in
+from hebbflow.recall.lookup import Lookup, refs_in
 from hebbflow_agents.indexing import speaker_term
 from hebbflow_agents.retrieval import currency, experience, scoring, searches, spreading
 from hebbflow_agents.retrieval.candidates import Candidate, Pool, background_of, pool_of_recent

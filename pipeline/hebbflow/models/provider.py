@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from hebbflow import metrics
-from hebbflow.endpoint import Endpoint
+from hebbflow.models.endpoint import Endpoint
 from hebbflow.settings import ModelSettings
 from hebbflow_schemas.errors import Unavailable
 from hebbflow_schemas.fields import mend

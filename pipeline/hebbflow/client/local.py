@@ -4,7 +4,7 @@ import threading
 from collections.abc import Mapping
 from typing import Any
 
-from hebbflow.batching import encode
+from hebbflow.client.batching import encode
 from hebbflow.runtime import Runtime
 from hebbflow.service import perform
 from hebbflow.service.calls import Call

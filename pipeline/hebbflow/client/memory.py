@@ -6,9 +6,9 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal, Protocol, Self, TypedDict, Unpack
 
-from hebbflow.batching import batches, encode
-from hebbflow.export_file import read_export, write_export
-from hebbflow.location import is_url
+from hebbflow.client.batching import batches, encode
+from hebbflow.client.export_file import read_export, write_export
+from hebbflow.client.location import is_url
 from hebbflow_schemas import operations as op
 from hebbflow_schemas import results
 from hebbflow_schemas.analytics import AnalyticsReport
@@ -83,14 +83,14 @@ class Memory:
         loaded = load_settings(settings if location is None else settings | {"data": location})
         self._backend: Backend
         if is_url(loaded.data):
-            from hebbflow.remote import Remote
+            from hebbflow.client.remote import Remote
 
             if count_tokens:
                 raise InvalidInput("a server counts its own tokens: set HEBBFLOW_TOKENIZER there instead")
             self._backend = Remote(loaded.data, api_key or loaded.client_key)
         else:
             from hebbflow.bootstrap import open_embedded
-            from hebbflow.local import Local
+            from hebbflow.client.local import Local
 
             self._backend = Local(runtime := open_embedded(Path(loaded.data), loaded))
             if count_tokens:

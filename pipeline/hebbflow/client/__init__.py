@@ -1,0 +1,1 @@
+"""The Python interface: `Memory`, its async twin, and their two back ends."""
