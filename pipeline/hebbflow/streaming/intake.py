@@ -50,7 +50,8 @@ class Intake(Stage):
         self._delivered_to |= {place: records[-1].offset + 1 for place, records in delivered.items()}
         wanted = {place: max(ends.get(place, 0), self._delivered_to.get(place, 0)) for place in ready}
 
-        batch, reached = [], {}
+        batch: list[Inbound] = []
+        reached: dict[Place, int] = {}
         for place, records, position in self._next(wanted, delivered):
             batch += records
             reached[place] = position
