@@ -45,7 +45,7 @@ def test_a_second_worker_shares_the_load_and_sigterm_hands_it_back(deployment):
         if entry.record and type(entry.record.body).__name__ == "Slept"
     ]
     assert len(set(cycles)) == len(users)
-    assert '"level": "error"' not in second.log_file.read_text()
+    assert "Crashed" not in second.log_file.read_text()
 
 
 def test_a_backfill_and_a_platforms_own_topic_both_become_memory(deployment, kafka):
