@@ -105,9 +105,14 @@ class Broker:
         self._thread.join()
 
     def _wait(self, work: Coroutine[Any, Any, T], patience: float = 1) -> T:
-        timed = asyncio.wait_for(work, self._kafka.timeout_seconds * patience)
-        try:
-            return asyncio.run_coroutine_threadsafe(timed, self._loop).result()
+        if not self._thread.is_alive():
+            work.close()
+            raise Unavailable("the connection to Kafka is closed")
+        seconds = self._kafka.timeout_seconds * patience
+        try:  # the second deadline is for a loop that stops, or a client that will not be cancelled
+            return asyncio.run_coroutine_threadsafe(asyncio.wait_for(work, seconds), self._loop).result(
+                seconds + 5
+            )
         except (KafkaError, OSError) as error:
             hint = "; check kafka.username, kafka.password and TLS too" if self._kafka.username else ""
             cause = type(error).__name__
