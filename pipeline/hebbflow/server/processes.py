@@ -1,5 +1,6 @@
 """The two long-running processes: `hebbflow serve` and `hebbflow worker`. SIGTERM drains either."""
 
+import gc
 import signal
 import socket
 import sys
@@ -16,6 +17,8 @@ from hebbflow.settings import Settings
 from hebbflow.sleeping.scheduler import Scheduler
 from hebbflow_schemas.errors import Misconfigured
 
+YOUNG_OBJECTS = 20_000
+"""A batch makes many objects and few cycles, so the default of 700 has the collector run for nothing."""
 SWITCH_SECONDS = 0.001
 """A recall gives up the interpreter at each store call, and by default waits 5 ms to get it back."""
 
@@ -65,6 +68,8 @@ def running(settings: Settings, *, work: bool) -> Iterator[tuple[Runtime, Stalle
         runtime = stack.enter_context(closing(open_runtime(settings)))
         with surviving("start"):  # so that the first request does not wait for the model
             runtime.generations.embedder(runtime.catalog.generations[0].embedder).embed(["ready"])
+        gc.freeze()
+        gc.set_threshold(YOUNG_OBJECTS)
         stalled: Stalled = list
         if runtime.embedded:
             scheduler = threading.Thread(
