@@ -318,7 +318,7 @@ class LedgerRow(Row, frozen=True, kw_only=True):
 class Disposal(Row, frozen=True, kw_only=True):
     """The ledger row of a record that does not count, or no longer does. It goes with its tombstone."""
 
-    indexes = ("queue", "owed")
+    indexes = ("queue",)
 
     journal_key: str
     event_id: str
@@ -334,10 +334,6 @@ class Disposal(Row, frozen=True, kw_only=True):
     @property
     def queue(self) -> str:
         return stamp(self.since) + self.journal_key
-
-    @property
-    def owed(self) -> str:
-        return self.owner + self.journal_key
 
 
 TABLES: tuple[type[Row], ...] = (MemoryRow, Trace, Mind, Moment, Marker, LedgerRow, Disposal)
