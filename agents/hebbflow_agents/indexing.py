@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from datetime import date
+from hashlib import blake2b
 from typing import Any
 from zlib import crc32
 
@@ -69,19 +70,19 @@ def term_weight(count: int, length: int) -> float:
     return count * (SATURATION + 1) / (count + SATURATION * norm)
 
 
-def tag(scope: str, name: str, value: object) -> str:
-    """A collision only widens a search: filters are checked again on the memory itself."""
-    return f"{crc32(f'{scope}{name}={value}'.encode()):08x}"
+def tag(scope: str, name: str, value: object) -> int:
+    """63 bits, so that a tag implies its scope. Filters are checked again on the memory itself."""
+    return int.from_bytes(blake2b(f"{scope}{name}={value}".encode(), digest_size=8).digest()) >> 1
 
 
-def metadata_tags(scope: str, metadata: Mapping[str, Any]) -> list[str]:
+def metadata_tags(scope: str, metadata: Mapping[str, Any]) -> list[int]:
     return [
         tag(scope, "." + name, msgspec.json.encode(value, order="sorted").replace(b".0", b""))
         for name, value in metadata.items()
     ]
 
 
-def asked_period_tags(scope: str, periods: Iterable[Span]) -> list[str]:
+def asked_period_tags(scope: str, periods: Iterable[Span]) -> list[int]:
     """The tags of which a memory needs one to fall in a period that a question names."""
     tags = []
     for first, last in periods:
@@ -118,7 +119,7 @@ def points_of(memory: MemoryRow, entry: Entry, record: Record, embedder: str) ->
     return points
 
 
-def _tags(memory: MemoryRow, scope: str) -> list[str]:
+def _tags(memory: MemoryRow, scope: str) -> list[int]:
     said = day_of(memory.at, memory.utc_offset).toordinal()
     pairs: set[tuple[str, object]] = {
         ("conversation", memory.conversation_id),

@@ -2,8 +2,8 @@
 
 import threading
 import time
-from collections import defaultdict, deque
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from functools import cached_property, partial
 
@@ -19,9 +19,10 @@ from hebbflow.recall.recent import RecentRecalls
 from hebbflow.recall.tokens import token_counter
 from hebbflow.settings import Settings
 from hebbflow.telemetry import Telemetry
-from hebbflow_agents.fold import Slice, Verdict, admission
+from hebbflow_agents.fold import FoldRules, Slice, Verdict, admission
 from hebbflow_agents.retrieval.context import CountTokens
 from hebbflow_schemas.errors import HebbflowError, Unavailable
+from hebbflow_schemas.queries import Get, Query
 from hebbflow_schemas.records import Record
 from hebbflow_schemas.results import RebuildReport
 from hebbflow_schemas.rows import LedgerRow
@@ -85,7 +86,7 @@ class Runtime:
                     for each in appended
                     if each.partition == self.journal.partition_of(each.record.owner)
                 ]
-                return self.judge(records, [each.key for each in homes])
+                return self._verdicts(homes)
         except Unavailable as error:
             metrics.STORE_ERRORS.labels("project").inc()
             log.warning("durable but not yet recallable", cause=str(error))
@@ -131,23 +132,12 @@ class Runtime:
                     continue
                 end = upkeep.purge(self, projector)
 
-    def judge(self, records: Sequence[Record], keys: Sequence[str] | None = None) -> list[Verdict]:
-        """What would become of each record; or, given their journal keys, what has."""
-        states: dict[int, Slice] = defaultdict(Slice)
-        homes = [self.journal.partition_of(record.owner) for record in records]
-        stores = {partition: self.generations.reading(partition) for partition in set(homes)}
-        for partition, store in stores.items():
-            mine = (record for record, home in zip(records, homes, strict=True) if home == partition)
-            queries = states[partition].missing(query for record in mine for query in admission.needs(record))
-            states[partition].load(queries, store.graph.read(queries))
-        verdicts = []
-        for n, (record, home) in enumerate(zip(records, homes, strict=True)):
-            row = states[home].get(LedgerRow, record.owner + record.event_id)
-            ours = keys and row and row.journal_key == keys[n]
-            verdicts.append(
-                admission.APPLIED if ours else admission.judge(states[home], record, stores[home].rules)
-            )
-        return verdicts
+    def judge(self, records: Sequence[Record]) -> list[Verdict]:
+        """What would become of each record."""
+        return [
+            admission.judge(state, record, rules)
+            for record, state, rules in self._loaded(records, admission.needs)
+        ]
 
     def exclusively(self) -> AbstractContextManager[object]:
         """Keep this process's other threads from folding, where this process is the one that folds."""
@@ -167,6 +157,30 @@ class Runtime:
         self._ticker.join()
         with self.resources, surviving("close"), self._folding:
             self._send_deferred()
+
+    def _verdicts(self, appended: Sequence[Appended]) -> list[Verdict]:
+        """What has become of each record. Most are in the ledger, and only the others need judging."""
+        loaded = self._loaded(
+            [each.record for each in appended], lambda r: [Get(LedgerRow, r.owner + r.event_id)]
+        )
+        rows = [state.get(LedgerRow, record.owner + record.event_id) for record, state, _ in loaded]
+        counted = [row and row.journal_key == each.key for row, each in zip(rows, appended, strict=True)]
+        others = iter(self.judge([each.record for each, ok in zip(appended, counted, strict=True) if not ok]))
+        return [admission.APPLIED if ok else next(others) for ok in counted]
+
+    def _loaded(
+        self, records: Sequence[Record], needs: Callable[[Record], Sequence[Query]]
+    ) -> list[tuple[Record, Slice, FoldRules]]:
+        """Each record with a slice of its partition that holds what it needs."""
+        homes = [self.journal.partition_of(record.owner) for record in records]
+        loaded = {}
+        for partition in set(homes):
+            state, stores = Slice(), self.generations.reading(partition)
+            mine = (record for record, home in zip(records, homes, strict=True) if home == partition)
+            queries = state.missing(query for record in mine for query in needs(record))
+            state.load(queries, stores.graph.read(queries))
+            loaded[partition] = state, stores.rules
+        return [(record, *loaded[home]) for record, home in zip(records, homes, strict=True)]
 
     def _send_deferred(self) -> None:
         with self._folding:

@@ -64,7 +64,7 @@ class Point(Struct, frozen=True, gc=False):
     scope: str
     at: int
     offset: int
-    tags: list[str]
+    tags: list[int]
     dense: bytes | None
     sparse: dict[int, float]
 
@@ -76,8 +76,8 @@ class Search(Struct, frozen=True, kw_only=True):
     limit: int
     dense: list[float] | None = None
     terms: list[int] = []
-    tags: list[list[str]] = []
-    """A point must have one tag of each list."""
+    tags: list[list[int]] = []
+    """A point must have one tag of each list. No tag occurs in two scopes."""
     since: int | None = None
     until: int | None = None
 

@@ -102,8 +102,10 @@ def test_rarity_counts_only_the_present_points_of_one_scope(store):
 
 
 def test_a_search_needs_one_tag_of_each_list_and_a_time_within_its_bounds(store):
-    store.apply(0, [point(1, tags="ax"), point(2, tags="bx"), point(3, tags="a")], [], 4)
-    assert sorted(found(store, dense=EAST, tags=[["a", "b"], ["x"]])) == [1, 2]
+    a, b, x = 1, 2, 2**63 - 1
+    store.apply(0, [point(1, tags=[a, x]), point(2, tags=[b, x]), point(3, tags=[a])], [], 4)
+    assert sorted(found(store, dense=EAST, tags=[[a, b], [x]])) == [1, 2]
+    assert found(store, dense=EAST, tags=[[x - 1]]) == found(store, dense=EAST, tags=[[]]) == []
     assert found(store, dense=EAST, since=2, until=2) == [2]
 
 

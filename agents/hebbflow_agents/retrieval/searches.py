@@ -42,7 +42,7 @@ class Filters:
             )
         )
 
-    def search(self, scope: str, limit: int, *also: list[str], **what: Any) -> Search:
+    def search(self, scope: str, limit: int, *also: list[int], **what: Any) -> Search:
         named = (("conversation", self.conversation_id), ("role", self.role))
         tags = [indexing.tag(scope, name, value) for name, value in named if value is not None]
         tags += indexing.metadata_tags(scope, self.metadata)
@@ -107,11 +107,14 @@ def second_searches(
 
 
 def settled(matches: list[Match], search: Search) -> list[Match]:
-    """Which of several equal matches make a full page is the store's whim, so none of those is kept."""
-    if len(matches) < search.limit or matches[0].score == matches[-1].score:
-        return matches
-    tied = matches[-2].score == matches[-1].score
-    return [match for match in matches if match.score > matches[-1].score] if tied else matches
+    """Which of several equal matches make the page is the store's whim, so none of those is kept.
+
+    `matches` runs one past the page, which shows whether its last ones tie with one that was left out.
+    """
+    page = matches[: search.limit]
+    if len(matches) <= search.limit or matches[0].score == matches[-1].score:
+        return page
+    return [match for match in page if match.score > matches[-1].score]
 
 
 def _ids(scope: str, terms: Sequence[str]) -> list[int]:

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
+from msgspec.structs import replace
+
 from hebbflow.projector import Projector
 from hebbflow_agents import indexing
 from hebbflow_agents.retrieval.searches import Filters, settled
@@ -32,7 +34,8 @@ class Lookup:
         return {term: round(value, 4) for term, value in zip(terms, values, strict=True) if value}
 
     def search(self, searches: Mapping[str, Search]) -> dict[str, list[Match]]:
-        found = self.stores.vectors.search(list(searches.values())) if searches else []
+        one_more = [replace(search, limit=search.limit + 1) for search in searches.values()]
+        found = self.stores.vectors.search(one_more) if searches else []
         return {name: settled(matches, searches[name]) for name, matches in zip(searches, found, strict=True)}
 
     def read(

@@ -74,6 +74,14 @@ def terms_of(search: Search) -> tuple[list[int], list[float]]:
     return terms, [1.0] * len(terms)
 
 
+def rarity_of(term: int, best: Sequence[Any]) -> float:
+    """Qdrant has no call for it. The score of a point for one term is that rarity times its weight there."""
+    if not best:
+        return 0.0
+    sparse = best[0].vector[SPARSE]
+    return float(best[0].score / sparse.values[sparse.indices.index(term)])
+
+
 def floats_of(dense: bytes) -> list[float]:
     floats: list[float] = np.frombuffer(dense, "<f2").astype(np.float32).tolist()
     return floats

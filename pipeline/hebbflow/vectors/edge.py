@@ -11,7 +11,7 @@ from typing import Any
 
 import qdrant_edge as edge
 
-from hebbflow.vectors import DENSE, SPARSE, floats_of, payload_of, terms_of
+from hebbflow.vectors import DENSE, SPARSE, floats_of, payload_of, rarity_of, terms_of
 from hebbflow_schemas.errors import Unavailable
 from hebbflow_schemas.queries import Match, Point, Search
 
@@ -19,6 +19,12 @@ FLUSH_SECONDS = 30
 """After a crash, at most this much work is indexed again."""
 LEAST_FREE = 32 * 2**20
 """Edge writes to sparse, mapped files, where a full disk is not an error but a fatal signal."""
+
+_INDEXES: dict[str, Any] = {
+    "scope": edge.KeywordIndexParams(is_tenant=True),
+    "tags": edge.IntegerIndexParams(lookup=True, range=False),
+    "at": edge.IntegerIndexParams(lookup=False, range=True),
+}
 
 
 class EdgeVectors:
@@ -52,18 +58,12 @@ class EdgeVectors:
     def search(self, searches: Sequence[Search]) -> list[list[Match]]:
         if self._behind:  # an answer would look whole and not be
             raise Unavailable("the vector index has not caught up since a write failed")
-        with self._engine() as shard:
-            found = [shard.query(_request(search)) for search in searches]
-        return [[Match(_hex(point.id), point.score) for point in points] for points in found]
+        found = self._query([_request(search) for search in searches])
+        return [[Match(point.id.hex, point.score) for point in points] for points in found]
 
     def rarities(self, scope: str, terms: Sequence[int]) -> list[float]:
-        rarities = []
-        for term in terms:
-            with self._engine() as shard:
-                best: Any = shard.query(_request(Search(scope=scope, limit=1, terms=[term]), [SPARSE]))
-            sparse = best[0].vector[SPARSE] if best else None
-            rarities.append(best[0].score / sparse.values[sparse.indices.index(term)] if sparse else 0.0)
-        return rarities
+        found = self._query([_request(Search(scope=scope, limit=1, terms=[t]), [SPARSE]) for t in terms])
+        return list(map(rarity_of, terms, found))
 
     def ids(self, partition: int, before: int) -> Iterator[list[tuple[str, str]]]:
         written = edge.FieldCondition("offset", range=edge.RangeFloat(lt=before))
@@ -98,6 +98,10 @@ class EdgeVectors:
             self._release()
             self._closed = True
 
+    def _query(self, requests: list[edge.QueryRequest]) -> list[list[Any]]:
+        with self._engine() as shard:
+            return shard.query_batch(edge.QueryBatchRequest(requests)) if requests else []
+
     @contextmanager
     def _engine(self, *, writing: bool = False) -> Iterator[edge.EdgeShard]:
         with self._lock:
@@ -129,17 +133,17 @@ class EdgeVectors:
 def _create(folder: Path, dimensions: int) -> edge.EdgeShard:
     shutil.rmtree(folder.parent, ignore_errors=True)
     folder.mkdir(parents=True)
+    halves = edge.VectorStorageDatatype.Float16  # as the journal has them
     config = edge.EdgeConfig(
-        vectors={DENSE: edge.EdgeVectorParams(dimensions, edge.Distance.Dot)},
+        vectors={DENSE: edge.EdgeVectorParams(dimensions, edge.Distance.Dot, datatype=halves)},
         sparse_vectors={SPARSE: edge.EdgeSparseVectorParams(modifier=edge.Modifier.Idf)},
         on_disk_payload=False,
+        wal_enabled=False,  # the journal is the log, and the saved watermarks say where to resume
+        max_search_threads=1,
     )
     shard = edge.EdgeShard.create(str(folder), config)
-    shard.update(edge.UpdateOperation.create_field_index("scope", edge.KeywordIndexParams(is_tenant=True)))
-    shard.update(edge.UpdateOperation.create_field_index("tags", edge.KeywordIndexParams()))
-    shard.update(
-        edge.UpdateOperation.create_field_index("at", edge.IntegerIndexParams(lookup=False, range=True))
-    )
+    for field, index in _INDEXES.items():
+        shard.update(edge.UpdateOperation.create_field_index(field, index))
     return shard
 
 
@@ -156,10 +160,10 @@ def _is(key: str, value: str | int) -> edge.FieldCondition:
 
 def _request(search: Search, with_vector: Any = False) -> edge.QueryRequest:
     scope = _is("scope", search.scope)
-    conditions: list[Any] = [
-        scope,
-        *(edge.FieldCondition("tags", match=edge.MatchAny(t)) for t in search.tags),
-    ]
+    tagged = [edge.FieldCondition("tags", match=edge.MatchAny(tags)) for tags in search.tags]
+    conditions: list[Any] = tagged or [
+        scope
+    ]  # a tag implies its scope, and checking both takes twice as long
     if search.since is not None or search.until is not None:
         conditions.append(
             edge.FieldCondition("at", range=edge.RangeFloat(gte=search.since, lte=search.until))

@@ -8,7 +8,7 @@ from qdrant_client import QdrantClient, models
 from qdrant_client.common.client_exceptions import QdrantException
 from qdrant_client.http.exceptions import ApiException
 
-from hebbflow.vectors import DENSE, SPARSE, floats_of, payload_of, terms_of
+from hebbflow.vectors import DENSE, SPARSE, floats_of, payload_of, rarity_of, terms_of
 from hebbflow_schemas.errors import Misconfigured, Unavailable
 from hebbflow_schemas.queries import Match, Point, Search
 
@@ -17,7 +17,7 @@ MOST_POINTS = 1000
 
 _INDEXES: dict[str, Any] = {
     "scope": models.KeywordIndexParams(type=models.KeywordIndexType.KEYWORD, is_tenant=True),
-    "tags": models.KeywordIndexParams(type=models.KeywordIndexType.KEYWORD, enable_hnsw=False),
+    "tags": models.IntegerIndexParams(type=models.IntegerIndexType.INTEGER, range=False, enable_hnsw=False),
     "at": models.IntegerIndexParams(type=models.IntegerIndexType.INTEGER, lookup=False, enable_hnsw=False),
     "partition": models.IntegerIndexParams(
         type=models.IntegerIndexType.INTEGER, range=False, enable_hnsw=False
@@ -53,11 +53,7 @@ class QdrantVectors:
 
     def rarities(self, scope: str, terms: Sequence[int]) -> list[float]:
         found = self._query([_request(Search(scope=scope, limit=1, terms=[t]), [SPARSE]) for t in terms])
-        rarities = []
-        for term, best in zip(terms, found, strict=True):
-            sparse = best[0].vector[SPARSE] if best else None
-            rarities.append(best[0].score / sparse.values[sparse.indices.index(term)] if sparse else 0.0)
-        return rarities
+        return list(map(rarity_of, terms, found))
 
     def ids(self, partition: int, before: int) -> Iterator[list[tuple[str, str]]]:
         written = models.FieldCondition(key="offset", range=models.Range(lt=before))
@@ -109,7 +105,9 @@ class QdrantVectors:
             self._client.create_collection(
                 self._collection,
                 vectors_config={
-                    DENSE: models.VectorParams(size=self._dimensions, distance=models.Distance.DOT)
+                    DENSE: models.VectorParams(
+                        size=self._dimensions, distance=models.Distance.DOT, datatype=models.Datatype.FLOAT16
+                    )
                 },
                 sparse_vectors_config={SPARSE: models.SparseVectorParams(modifier=models.Modifier.IDF)},
                 hnsw_config=models.HnswConfigDiff(m=0, payload_m=16),
