@@ -1,6 +1,7 @@
 """The streaming measures, on real Kafka and Neo4j. `hebbflow serve` hosts the workers and Qdrant Edge."""
 
 import secrets
+import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -30,6 +31,7 @@ class Stack(ExitStack):
     def __init__(self, folder: Path) -> None:
         super().__init__()
         self.folder, key = folder, secrets.token_hex(32)
+        self.polling = threading.Lock()
         self.kafka, self.neo4j = Kafka(folder / "kafka"), Neo4j(folder / "neo4j")
         self.variables = {
             "HEBBFLOW_EMBEDDER": "static",
@@ -61,10 +63,11 @@ class Stack(ExitStack):
         self.broker: Broker = self.enter_context(closing(Broker(self.settings)))
         self.enter_context(self.api)
         self.memory = self.enter_context(Memory(self.api.url))
+        self._http = self.enter_context(httpx.Client(base_url=self.api.url, timeout=60))
         self.memory.add("warm", "up")
 
     def folded(self) -> int:
-        lines = httpx.get(f"{self.api.url}/metrics", timeout=60).text.splitlines()
+        lines = self._http.get("/metrics").text.splitlines()
         return int(
             sum(float(line.split()[-1]) for line in lines if line.startswith("hebbflow_records_total"))
         )
@@ -155,8 +158,9 @@ def backlog(corpus: Corpus, folder: Path, events: int, patience: float) -> Itera
 def _until_recallable(stack: Stack, number: int) -> None:
     user = f"probe-{number}"
     produce(stack.broker, "hebbflow", [("turns", {"user_id": user, "text": "Is this recallable yet?"})])
-    while not any(stack.memory.memories(user)):
-        time.sleep(0.1)
+    with stack.polling:  # one probe at a time, or a late one would add the load that makes the next later
+        while not any(stack.memory.memories(user)):
+            time.sleep(0.1)
 
 
 def _graph_bytes(stack: Stack) -> int:

@@ -9,6 +9,7 @@ from hebbflow import clock, metrics
 from hebbflow.graph import Fenced, Graph
 from hebbflow.journal import Journal, Stored, Unreadable
 from hebbflow.logs import log
+from hebbflow.precedence import give_way
 from hebbflow.vectors import VectorStore
 from hebbflow_agents.fold import FoldRules, NotLoaded, Slice, Verdict, fold, quarantine, touched_by
 from hebbflow_agents.fold.admission import ref_named_by
@@ -42,14 +43,8 @@ class Projector:
     batch: int
     _lock: threading.RLock = field(default_factory=threading.RLock)
 
-    def advance(
-        self, end: int, at_hand: Sequence[Stored] = (), after: Callable[[Slice], None] | None = None
-    ) -> int:
-        """Fold one batch towards `end`, and return the new watermark.
-
-        The start is always the graph's own watermark. Records `at_hand` save a read when they begin there
-        and have no gap, as a gap could be either compaction or a consumer that skipped.
-        """
+    def advance(self, end: int, after: Callable[[Slice], None] | None = None) -> int:
+        """Fold one batch from the graph's own watermark towards `end`, and return the new watermark."""
         with self._lock:
             watermark = self.graph.watermark()
             if watermark.sealed:
@@ -63,9 +58,7 @@ class Projector:
             self._fill_vectors(start)
             if start >= end:
                 return start
-            stored = [record for record in at_hand if record.offset >= start]
-            if not stored or [record.offset for record in stored] != list(range(start, start + len(stored))):
-                stored = self.journal.log.read(self.partition, start, end, self.batch)
+            stored = self.journal.log.read(self.partition, start, end, self.batch)
             for entries, upto in self._runs(stored, stored[-1].offset + 1 if stored else end):
                 with metrics.STAGE_SECONDS.labels("project").time():
                     state = self._project(entries, start, upto)
@@ -176,6 +169,7 @@ class Projector:
         return state
 
     def _fold(self, state: Slice, entry: Entry) -> Verdict:
+        give_way()
         while True:
             try:
                 verdict = fold(state, entry, self.rules)

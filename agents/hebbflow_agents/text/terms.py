@@ -31,7 +31,7 @@ _PLAIN = {"ø": "o", "ł": "l", "đ": "d", "\u0131": "i", "æ": "ae", "œ": "oe"
 _NOT_PLAIN = re.compile(f"[{''.join(_PLAIN)}]")
 _CLITICS = frozenset({"s", "m", "d", "ll", "re", "ve"})
 
-_CAPITALISED = re.compile(r"(?<![\w'\u2019])[^\W\d_a-z][\w\u0300-\u036f]+(?:['\u2019]\w+)?")
+_CAPITALISED = re.compile(r"[^\W\d_a-z](?<![\w'\u2019].)[\w\u0300-\u036f]+(?:['\u2019]\w+)?")
 _MID_SENTENCE = re.compile(r"(?:[\w,;&]|\b(?:Dr|Mr|Mrs|Ms|Prof|St)\.) [(\"\u201c]?\Z|\w[-/]\Z|@\Z")
 
 _LAUGHTER = re.compile(r"[ab]?(?:h[aei]){2,}h?|(?:ja){2,}|l(?:ol)+|[哈呵嗯ㅋㅎ]+")

@@ -1,6 +1,7 @@
 """The FastAPI application: one route for each operation."""
 
 from collections.abc import Awaitable, Callable
+from contextlib import nullcontext
 from importlib.metadata import version
 from typing import Any
 
@@ -12,6 +13,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from hebbflow.logs import log, trace_in
+from hebbflow.precedence import going_first
 from hebbflow.runtime import Runtime
 from hebbflow.server import health
 from hebbflow.server.access import Access
@@ -95,6 +97,7 @@ def _route(
     operation: Operation[Any, Any], runtime: Runtime, access: Access, threads: CapacityLimiter
 ) -> Callable[[Request], Awaitable[Response]]:
     limits = runtime.settings.limits
+    precedence = going_first if operation is op.RECALL else nullcontext
 
     def serve(call: Call, key: Key | None, body: bytes) -> Response:
         request = parse(operation.request, access.confine(key, operation, load_json(body or b"{}")), limits)
@@ -115,7 +118,7 @@ def _route(
         through = request.headers.get("hebbflow-interface", "")
         interface = through if through in ("cli", "mcp") else "http"
         call = Call(runtime, interface, trace_in(request.headers.get("traceparent")))
-        with crashes_hidden(operation.name, call.trace):
+        with crashes_hidden(operation.name, call.trace), precedence():
             return await to_thread.run_sync(serve, call, key, body, limiter=threads)
 
     return route

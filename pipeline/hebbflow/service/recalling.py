@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from hebbflow import metrics
+from hebbflow.precedence import going_first
 from hebbflow.recall.lookup import Lookup
 from hebbflow.recall.recent import RecentRecall
 from hebbflow.recall.reranker import reranker
@@ -33,6 +34,7 @@ def recall(call: Call, request: Recall) -> Recollection:
     return recollect(call, request)[0]
 
 
+@going_first()
 def recollect(call: Call, request: Recall) -> tuple[Recollection, list[Candidate]]:
     runtime, arrival, settings = call.runtime, call.arrival("recall"), call.runtime.settings
     text, retrievals = in_context(request.question, request.recent), _retrievals(call, request, arrival)

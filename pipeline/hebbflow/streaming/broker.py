@@ -3,6 +3,7 @@
 import asyncio
 import ssl
 import threading
+from collections import defaultdict
 from collections.abc import AsyncIterator, Coroutine, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from typing import Any, NamedTuple, TypeVar
@@ -21,7 +22,7 @@ T = TypeVar("T")
 Place = tuple[str, int]
 Headers = Sequence[tuple[str, bytes]]
 
-MOST_IDLE_READERS = 4
+MOST_IDLE_READERS = 6
 
 
 class Outbound(NamedTuple):
@@ -64,7 +65,7 @@ class Broker:
             "sasl_plain_password": kafka.password.get_secret_value() if kafka.password else None,
         }
         self._producer: asyncio.Task[AIOKafkaProducer] | None = None
-        self._readers: list[tuple[str | None, AIOKafkaConsumer]] = []
+        self._readers: dict[tuple[str | None, int], list[AIOKafkaConsumer]] = defaultdict(list)
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, name="hebbflow-kafka", daemon=True)
         self._thread.start()
@@ -86,6 +87,11 @@ class Broker:
 
     def ends(self, places: Iterable[Place]) -> dict[Place, int]:
         return self._wait(self._ends([TopicPartition(*place) for place in places]))
+
+    def await_records(self, starts: Mapping[Place, int], seconds: float) -> None:
+        """Return as soon as any place has a record from its start on, or else after `seconds`."""
+        with suppress(UnicodeDecodeError):  # an unreadable record is still one
+            self._wait(self._await_records({TopicPartition(*p): at for p, at in starts.items()}, seconds))
 
     def committed(self, group: str, places: Iterable[Place]) -> dict[Place, int]:
         """Where a group would start: at its committed offset, or at the oldest record that is left."""
@@ -166,7 +172,7 @@ class Broker:
                 await producer.send(r.topic, r.value, r.key, r.partition, headers=list(r.headers))
                 for r in records
             ]
-            return [(await asyncio.shield(acknowledged)).offset for acknowledged in sent]
+            return [(ack.result() if ack.done() else await asyncio.shield(ack)).offset for ack in sent]
         except KafkaError:
             if self._producer is starting:  # an idempotent producer does not recover from a fatal error
                 self._producer = None
@@ -175,11 +181,9 @@ class Broker:
             raise
 
     @asynccontextmanager
-    async def _reader(self, group: str | None = None) -> AsyncIterator[AIOKafkaConsumer]:
-        idle = next((pair for pair in reversed(self._readers) if pair[0] == group), None)
-        if idle:
-            self._readers.remove(idle)
-        consumer = idle[1] if idle else None
+    async def _reader(self, group: str | None = None, fetch_ms: int = 10) -> AsyncIterator[AIOKafkaConsumer]:
+        idle = self._readers[group, fetch_ms]
+        consumer = idle.pop() if idle else None
         try:
             if consumer is None:
                 consumer = AIOKafkaConsumer(
@@ -187,14 +191,14 @@ class Broker:
                     group_id=group,
                     enable_auto_commit=False,
                     auto_offset_reset="earliest",
-                    fetch_max_wait_ms=10,
+                    fetch_max_wait_ms=fetch_ms,
                     isolation_level="read_committed",
                 )
                 await consumer.start()
             yield consumer
-            self._readers.append((group, consumer))
-            crowded = sum(name == group for name, _ in self._readers) > MOST_IDLE_READERS
-            consumer = self._readers.pop()[1] if crowded else None
+            if len(idle) < MOST_IDLE_READERS:
+                idle.append(consumer)
+                consumer = None
         finally:
             if consumer is not None:
                 with suppress(KafkaError, OSError, asyncio.CancelledError):
@@ -218,6 +222,16 @@ class Broker:
             if r.offset < end
         ]
 
+    async def _await_records(self, starts: Mapping[TopicPartition, int], seconds: float) -> None:
+        async with self._reader(fetch_ms=100) as consumer:
+            if consumer.assignment() != starts.keys():
+                consumer.assign(list(starts))
+            for place, start in starts.items():
+                consumer.seek(place, start)
+            consumer.resume(*starts)
+            await consumer.getmany(timeout_ms=round(seconds * 1000), max_records=1)
+            consumer.pause(*starts)
+
     async def _ends(self, places: list[TopicPartition]) -> dict[Place, int]:
         async with self._reader() as consumer:
             return dict(await consumer.end_offsets(places)) if places else {}
@@ -237,7 +251,7 @@ class Broker:
             await consumer.commit({place: offset})
 
     async def _close(self) -> None:
-        clients = [consumer for _, consumer in self._readers]
+        clients = [consumer for idle in self._readers.values() for consumer in idle]
         if self._producer and self._producer.done() and not self._producer.exception():
             clients.append(self._producer.result())
         await asyncio.gather(*(client.stop() for client in clients), return_exceptions=True)

@@ -17,6 +17,7 @@ import faust
 import mode
 from aiokafka import TopicPartition
 from aiokafka.errors import KafkaError
+from faust.types import TP
 
 from hebbflow.logs import log
 from hebbflow.settings import Settings
@@ -36,6 +37,7 @@ class FaustApp:
         self.rebalances = 0
         self._settings = settings
         self._stages: dict[Deliver, list[str]] = {}
+        self._shared: list[str] = []
         self._member_at = time.monotonic()
         self._member = False
         self._app: Any = None
@@ -44,6 +46,10 @@ class FaustApp:
 
     def deliver(self, topics: list[str], to: Deliver) -> None:
         self._stages[to] = topics
+
+    def share(self, topic: str) -> None:
+        """Have a topic's partitions assigned, for a stage that reads them itself."""
+        self._shared.append(topic)
 
     def seconds_outside_group(self) -> float:
         return 0.0 if self._member else time.monotonic() - self._member_at
@@ -79,6 +85,10 @@ class FaustApp:
         starting = asyncio.create_task(app.start())
         try:
             while not (self._stopping.is_set() or app.crashed or (starting.done() and starting.exception())):
+                # Faust resumes every partition, some time after each rebalance.
+                app.consumer.pause_partitions(
+                    TP(*place) for place in self.assigned if place[0] in self._shared
+                )
                 await asyncio.sleep(0.1)
         finally:
             starting.cancel()
@@ -113,7 +123,8 @@ class FaustApp:
             datadir=folder,
             loop=asyncio.get_running_loop(),
         )
-        for number, (deliver, names) in enumerate(self._stages.items()):
+        ignored: dict[Deliver, list[str]] = {bool: self._shared} if self._shared else {}
+        for number, (deliver, names) in enumerate((self._stages | ignored).items()):
             topic = app.topic(*names, acks=False, allow_empty=True)
             app.agent(topic, name=f"stage-{number}")(_agent(deliver))
         app.on_partitions_revoked.connect(self._revoked)
@@ -137,12 +148,16 @@ class FaustApp:
 
 
 def _read_committed(thread: Any) -> None:
-    """Faust reads aborted transactions unless it runs its own, and has no setting for that."""
+    """Faust reads aborted transactions unless it runs its own, and has no setting for that.
+
+    Nor for its 1.5 s fetches, during one of which a partition that it had left out gets nothing.
+    """
     create = thread._create_consumer
 
     def committed_only(**arguments: Any) -> Any:
         consumer = create(**arguments)
         consumer._isolation_level = "read_committed"
+        consumer._fetch_max_wait_ms = 200
         return consumer
 
     thread._create_consumer = committed_only

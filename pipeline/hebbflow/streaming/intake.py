@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from hebbflow import metrics
 from hebbflow.logs import log
+from hebbflow.precedence import give_way
 from hebbflow.runtime import Runtime
 from hebbflow.streaming.broker import Broker, Inbound, Outbound, Place
 from hebbflow.streaming.decoding import Decoder
@@ -105,6 +106,7 @@ class Intake(Stage):
         letters: list[Outbound] = []
         outcomes: Counter[tuple[str, str]] = Counter()
         for each in inbound:
+            give_way()
             try:
                 decoded = self._decoder.records(each)
             except Exception as error:  # whatever a record does to intake, it must not stall its partition

@@ -17,7 +17,7 @@ class KafkaLog:
         )
 
     def read(self, partition: int, start: int, end: int, most: int) -> list[Stored]:
-        return [stored(record) for record in self.broker.read(self.place(partition), start, end, most)]
+        return [_stored(record) for record in self.broker.read(self.place(partition), start, end, most)]
 
     def end(self, partition: int) -> int:
         return self.broker.ends([place := self.place(partition)])[place]
@@ -33,5 +33,5 @@ class KafkaLog:
         return (topics.catalog.name, 0) if partition == CATALOG else (topics.journal.name, partition)
 
 
-def stored(record: Inbound) -> Stored:
+def _stored(record: Inbound) -> Stored:
     return Stored(record.offset, (record.key or b"").decode("ascii", "replace"), record.value)

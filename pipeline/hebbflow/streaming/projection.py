@@ -2,72 +2,71 @@
 
 import secrets
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 
 from hebbflow import upkeep
 from hebbflow.graph import Fenced
 from hebbflow.runtime import Runtime
-from hebbflow.streaming.broker import Inbound, Place
+from hebbflow.streaming.broker import Place
 from hebbflow.streaming.faust_app import FaustApp
-from hebbflow.streaming.inbox import Inbox
-from hebbflow.streaming.journal import KafkaLog, stored
+from hebbflow.streaming.journal import KafkaLog
 from hebbflow.streaming.stage import ROUND_SECONDS, Stage
+
+AT_ONCE = 3
+"""Partitions, so that one is folded while the others wait for their stores."""
+LONGEST_REST = 0.15
 
 
 class Projection(Stage):
     def __init__(self, runtime: Runtime, log: KafkaLog, faust: FaustApp) -> None:
         super().__init__("projector", faust)
         self._runtime, self._log, self._topic = runtime, log, log.broker.topics.journal.name
-        self._inbox = Inbox(16 * runtime.settings.batch)
-        self._ends: dict[Place, int] = {}
+        self._threads = ThreadPoolExecutor(AT_ONCE, "hebbflow-partition")
         self._tidied: dict[Place, int] = {}
         self._nudged_at: dict[Place, float] = {}
-        faust.deliver([self._topic], self._offer)
+        faust.share(self._topic)
 
     def owned(self) -> list[int]:
         return sorted(partition for topic, partition in self.faust.assigned if topic == self._topic)
 
     def step(self, looking: bool) -> None:
-        mine = [self._log.place(partition) for partition in self.owned()]
-        ready = [place for place in mine if not self.is_resting(place)]
-        delivered = self._inbox.take(
-            8 * self._runtime.settings.batch, 0 if any(map(self._is_behind, ready)) else ROUND_SECONDS / 4
-        )
+        started, ends = time.monotonic(), self._log.broker.ends(map(self._log.place, self.owned()))
         if looking:
-            self._ends = self._log.broker.ends(mine)
-            self.note_ends(self._ends)
-        for place in ready:
-            records = delivered.get(place, [])
-            self._ends[place] = max(self._ends.get(place, 0), records[-1].offset + 1 if records else 0)
-            # Looking at an idle partition too is how a store that was restored or wiped is noticed.
-            if (looking or self._is_behind(place)) and not self.stopping.is_set():
-                with self.alone(place), suppress(Fenced):  # fenced only means: read the watermark again
-                    self._advance(place, records)
-                    if looking:
-                        self._tidy(place)
+            self.note_ends(ends)
+        ready = {place: end for place, end in ends.items() if not self.is_resting(place)}
+        # Looking at an idle partition too is how a store that was restored or wiped is noticed.
+        due = ready if looking else self._behind(ready)
+        list(self._threads.map(partial(self._advance, tidying=looking), due, due.values()))
         if looking:
             self.faust.commit(self.positions)
+        elif not ready:
+            self.stopping.wait(LONGEST_REST)
+        elif not due:
+            self._log.broker.await_records(ready, ROUND_SECONDS / 4)
+        elif not self._behind(due):
+            # A batch costs little more than one record, so without a rest even a trickle would fill a core.
+            self.stopping.wait(min(time.monotonic() - started, LONGEST_REST))
 
     def start_afresh(self) -> None:
         super().start_afresh()
         self._tidied = {}
 
-    def _offer(self, record: Inbound) -> bool:
-        """Never makes Faust wait: the projector reads for itself what it has no room for."""
-        self._inbox.offer(record)
-        return True
+    def _behind(self, ends: Mapping[Place, int]) -> dict[Place, int]:
+        return {place: end for place, end in ends.items() if end > self.positions.get(place, 0)}
 
-    def _is_behind(self, place: Place) -> bool:
-        return self._ends.get(place, 0) > self.positions.get(place, 0)
-
-    def _advance(self, place: Place, delivered: Sequence[Inbound]) -> None:
-        projector = self._runtime.generations.writing(place[1])
-        after = partial(upkeep.infer_use, self._runtime, projector)
-        self.positions[place] = projector.advance(
-            self._ends[place], [stored(each) for each in delivered], after
-        )
+    def _advance(self, place: Place, end: int, *, tidying: bool) -> None:
+        if self.stopping.is_set():
+            return
+        with self.alone(place), suppress(Fenced):  # fenced only means: read the watermark again
+            projector = self._runtime.generations.writing(place[1])
+            self.positions[place] = projector.advance(
+                end, partial(upkeep.infer_use, self._runtime, projector)
+            )
+            if tidying:
+                self._tidy(place)
 
     def _tidy(self, place: Place) -> None:
         """Purge and embed what is due, once all that the last round appended has been folded."""

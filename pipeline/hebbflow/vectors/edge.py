@@ -11,12 +11,14 @@ from typing import Any
 
 import qdrant_edge as edge
 
+from hebbflow.precedence import give_way
 from hebbflow.vectors import DENSE, SPARSE, floats_of, payload_of, rarity_of, terms_of
 from hebbflow_schemas.errors import Unavailable
 from hebbflow_schemas.queries import Match, Point, Search
 
 FLUSH_SECONDS = 30
 """After a crash, at most this much work is indexed again."""
+STEP = 32
 LEAST_FREE = 32 * 2**20
 """Edge writes to sparse, mapped files, where a full disk is not an error but a fatal signal."""
 
@@ -33,21 +35,28 @@ class EdgeVectors:
     def __init__(self, folder: Path, dimensions: int) -> None:
         self._folder, self._marks_file, self._dimensions = folder, folder / "watermarks.json", dimensions
         self._lock = threading.RLock()
+        self._applying = threading.RLock()
+        """Taken before the lock by all that may release the shard, which would lose half of an `apply`."""
         self._shard: edge.EdgeShard | None = None
         self._marks: dict[int, int] = {}
         self._flushed_at = time.monotonic()
         self._unsaved = self._behind = self._closed = False
 
     def apply(self, partition: int, added: Sequence[Point], removed: Sequence[str], watermark: int) -> None:
-        points = [edge.Point(point.id, _vectors(point), payload_of(point, partition)) for point in added]
-        with self._engine(writing=True) as shard:
-            if shutil.disk_usage(self._folder).free < LEAST_FREE:
-                raise OSError("the disk is full")
-            if removed:
-                shard.update(edge.UpdateOperation.delete_points(list(removed)))
-            if points:
-                shard.update(edge.UpdateOperation.upsert_points(points))
-            self._marks[partition], self._unsaved, self._behind = watermark, True, False
+        """In small steps, since each holds both the shard and the interpreter from a waiting recall."""
+        with self._applying:
+            with self._engine(writing=True) as shard:
+                if shutil.disk_usage(self._folder).free < LEAST_FREE:
+                    raise OSError("the disk is full")
+                if removed:
+                    shard.update(edge.UpdateOperation.delete_points(list(removed)))
+            for start in range(0, len(added), STEP):
+                give_way()
+                points = [_point(point, partition) for point in added[start : start + STEP]]
+                with self._engine(writing=True) as shard:
+                    shard.update(edge.UpdateOperation.upsert_points(points))
+            with self._lock:
+                self._marks[partition], self._unsaved, self._behind = watermark, True, False
         if time.monotonic() - self._flushed_at > FLUSH_SECONDS:
             self.flush()
 
@@ -77,7 +86,7 @@ class EdgeVectors:
 
     def flush(self) -> None:
         """The watermarks are saved only after the points that they vouch for."""
-        with self._lock:
+        with self._applying, self._lock:
             self._flushed_at = time.monotonic()
             if self._unsaved:
                 with self._engine(writing=True) as shard:
@@ -92,7 +101,7 @@ class EdgeVectors:
         shutil.rmtree(self._folder, ignore_errors=True)
 
     def close(self) -> None:
-        with self._lock:
+        with self._applying, self._lock:
             with suppress(Unavailable):  # what could not be saved is indexed again on the next start
                 self.flush()
             self._release()
@@ -147,11 +156,11 @@ def _create(folder: Path, dimensions: int) -> edge.EdgeShard:
     return shard
 
 
-def _vectors(point: Point) -> Any:
+def _point(point: Point, partition: int) -> edge.Point:
     vectors: dict[str, Any] = {SPARSE: edge.SparseVector(list(point.sparse), list(point.sparse.values()))}
     if point.dense:
         vectors[DENSE] = floats_of(point.dense)
-    return vectors
+    return edge.Point(point.id, vectors, payload_of(point, partition))
 
 
 def _is(key: str, value: str | int) -> edge.FieldCondition:
