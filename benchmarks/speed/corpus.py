@@ -28,6 +28,9 @@ class Corpus:
         facts, promises = SETS / "changed-facts.tune.jsonl", SETS / "promises.tune.jsonl"
         return cls(_column(facts, "old") + _column(promises, "text"), _column(facts, "question"))
 
+    def question(self, number: int) -> str:
+        return self.questions[number % len(self.questions)]
+
     def turn(self, user: str, number: int, place: int) -> Event:
         return {
             "user_id": user,

@@ -1,17 +1,21 @@
 """The embedded measures. The vector store is Qdrant Edge."""
 
+import json
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnxruntime
 from tokenizers import Tokenizer
 
+from benchmarks.labelled import load
 from benchmarks.speed.corpus import Corpus
-from benchmarks.speed.measuring import Row, bytes_in, latencies, p50, p95, seconds
+from benchmarks.speed.measuring import Row, bytes_in, in_turn, latencies, p50, p95, seconds
 from hebbflow import Memory
 from hebbflow.embedders.onnx import MINILM, MODEL_FILES, model_file
 from hebbflow.embedders.static import StaticEmbedder
@@ -28,69 +32,101 @@ HEAVY = (
     "qdrant_edge",
 )
 LATER = datetime(2030, 1, 1, tzinfo=UTC)
+ROUNDS = 5
+ASKED = 300
 
 
 def ingest(corpus: Corpus, folder: Path) -> Iterator[Row]:
-    turns = corpus.turns(range(5), range(600))
-    texts = [turn["text"] for turn in turns]
-    bare = max(len(texts) / _bare_minilm(texts, size) for size in (8, 16))
-    with Memory(folder / "minilm", embedder="minilm") as memory:
-        memory.add("warm", "up")
-        rate = len(turns) / seconds(lambda: memory.add_turns(turns))
-        yield Row("Embedded ingest, MiniLM", f"{rate:,.0f} turns/s; bare {bare:,.0f}", f"{rate / bare:.0%}")
-        times = latencies(lambda question: memory.recall("u0", question), corpus.questions[:300])
-        yield Row("Embedded recall, MiniLM, 600 turns", f"p50 {p50(times):.1f} ms, p95 {p95(times):.1f} ms")
-        again = len(turns) / seconds(memory.rebuild)
-        yield Row("Rebuild", f"{again:,.0f} turns/s", f"{again / rate:.1f}× MiniLM ingest")
+    """In rounds of five new users, each round beside the bare embedder on the same texts."""
+    rounds = [corpus.turns(range(first, first + 5), range(600)) for first in range(0, 5 * ROUNDS, 5)]
+    static = StaticEmbedder()
+    static.embed(["warm"])
+    bare: dict[str, Callable[[list[str]], float]] = {
+        "MiniLM": lambda texts: min(_bare_minilm(texts, size) for size in (8, 16, 32)),
+        "static": lambda texts: seconds(lambda: static.embed(texts)),
+    }
+    for name, embed in bare.items():
+        with Memory(folder / name, embedder=name.lower()) as memory:
+            memory.add("warm", "up")
+            took = [
+                (seconds(partial(memory.add_turns, turns)), embed([turn["text"] for turn in turns]))
+                for turns in rounds
+            ]
+            rate, limit = (len(rounds[0]) / p50(list(column)) for column in zip(*took, strict=True))
+            yield Row(
+                f"Embedded ingest, {name}", f"{rate:,.0f} turns/s; bare {limit:,.0f}", f"{rate / limit:.0%}"
+            )
+            if name == "MiniLM":
+                again = sum(map(len, rounds)) / seconds(memory.rebuild)
+                yield Row("Rebuild", f"{again:,.0f} turns/s", f"{again / rate:.1f}× MiniLM ingest")
 
-    turns = corpus.turns(range(20), range(600))
-    texts, embedder = [turn["text"] for turn in turns], StaticEmbedder()
-    embedder.embed(["warm"])
-    bare = len(texts) / seconds(
-        lambda: [embedder.embed(texts[n : n + 1000]) for n in range(0, len(texts), 1000)]
+
+def beside_mem0(python: Path, labelled: Path, folder: Path) -> Iterator[Row]:
+    peer = [python, "-m", "benchmarks.mem0_peer", labelled, "--questions", str(ASKED)]
+    theirs = json.loads(subprocess.run(peer, stdout=subprocess.PIPE, check=True).stdout.splitlines()[-1])
+    same = load(labelled)
+    with Memory(folder / "beside", embedder="minilm") as memory:
+        memory.add("warm", "up")
+        rate = len(same.turns) / seconds(lambda: memory.add_turns(same.turns))
+        times = latencies(lambda asked: memory.recall(asked.user_id, asked.text), same.questions[:ASKED])
+    yield Row(
+        "Embedded ingest beside mem0",
+        f"{rate:,.0f} turns/s; mem0 {theirs['turns_per_s']:.0f}",
+        f"{rate / theirs['turns_per_s']:.1f}×",
     )
-    with Memory(folder / "static", embedder="static") as memory:
-        rate = len(turns) / seconds(lambda: memory.add_turns(turns))
-    yield Row("Embedded ingest, static", f"{rate:,.0f} turns/s; bare {bare:,.0f}", f"{rate / bare:.0%}")
+    yield Row(
+        "Embedded recall beside mem0",
+        f"p50 {p50(times):.1f} ms, p95 {p95(times):.1f} ms; mem0 {theirs['p50_ms']:.0f} and {theirs['p95_ms']:.0f}",
+        f"{theirs['p50_ms'] / p50(times):.1f}×, {theirs['p95_ms'] / p95(times):.1f}×",
+    )
 
 
 def many_users(corpus: Corpus, folder: Path, turns: int) -> Iterator[Row]:
-    users, costs, recalls = turns // 500, [], []
-    with Memory(folder / "many", embedder="static") as memory:
-        for first, last in ((0, users // 10), (users // 10, users)):
-            spent = [
-                seconds(lambda n=n: memory.add_turns(corpus.turns(range(n, n + 10), range(500))))
-                for n in range(first, last, 10)
-            ]  # type: ignore[misc]
-            costs.append(p50(spent[-5:]) / 5000 * 1e6)
-            asked = [(f"u{n % last}", question) for n, question in enumerate(corpus.questions[:300])]
-            recalls.append(p50(latencies(lambda pair: memory.recall(*pair, learn=False), asked)))
+    """Two memories take turns at being timed, so that the machine's changes of pace fall on both."""
+    sizes = (turns // 5000, turns // 500)
+
+    def add(memory: Memory, first: int) -> None:
+        memory.add_turns(corpus.turns(range(first, first + 2), range(500)))
+
+    with Memory(folder / "few", embedder="static") as few, Memory(folder / "many", embedder="static") as many:
+        users = dict(zip((few, many), sizes, strict=True))
+        for memory, count in users.items():
+            for first in range(0, count, 2):
+                add(memory, first)
+        recalls = in_turn(
+            lambda memory, n: memory.recall(f"u{n * 7 % users[memory]}", corpus.question(n), learn=False),
+            (few, many),
+            ASKED,
+        )
+        costs = in_turn(lambda memory, n: add(memory, sizes[1] + 2 * n), (few, many), 9)
     yield Row(
         f"Ten times the users, to {turns:,} turns",
         f"recall {recalls[0]:.1f} to {recalls[1]:.1f} ms; ingest {costs[0]:.0f} to {costs[1]:.0f} µs a turn",
         f"{recalls[1] / recalls[0]:.2f}×, {costs[1] / costs[0]:.2f}×",
     )
-    stores = {
-        name: bytes_in(folder / "many" / name) // turns for name in ("journal.db", "graph.db", "vectors-1")
-    }
+    stored = {name: bytes_in(folder / "many" / name) for name in ("journal.db", "graph.db", "vectors-1")}
     yield Row(
         "Bytes for each turn, embedded, static",
-        ", ".join(f"{name} {size:,}" for name, size in stores.items()),
+        ", ".join(f"{name} {size // (turns + 9000):,}" for name, size in stored.items()),
     )
 
 
 def long_history(corpus: Corpus, folder: Path, turns: int) -> Iterator[Row]:
-    recalls, sleeps, said = [], [], 0
-    with Memory(folder / "long", embedder="static", forgetting={"budget": 2 * turns}) as memory:
-        for size in (turns // 10, turns):
-            memory.add_turns(corpus.turns(range(1), range(said, size - 500)))
+    settings: dict[str, Any] = {"embedder": "static", "forgetting": {"budget": 2 * turns}}
+    with Memory(folder / "short", **settings) as short, Memory(folder / "long", **settings) as long:
+        sizes = {short: turns // 10, long: turns}
+        for memory, size in sizes.items():
+            memory.add_turns(corpus.turns(range(1), range(size)))
             memory.sleep("u0", at=LATER)
-            memory.add_turns(corpus.turns(range(1), range(size - 500, size)))
-            sleeps.append(seconds(lambda: memory.sleep("u0", at=LATER)))
-            recalls.append(
-                p50(latencies(lambda q: memory.recall("u0", q, learn=False), corpus.questions[:200]))
-            )
-            said = size
+        recalls = in_turn(
+            lambda memory, n: memory.recall("u0", corpus.question(n), learn=False), (short, long), ASKED
+        )
+        slept: dict[Memory, list[float]] = {short: [], long: []}
+        for first in range(turns, turns + ROUNDS * 500, 500):
+            for memory, times in slept.items():
+                memory.add_turns(corpus.turns(range(1), range(first, first + 500)))
+                times.append(seconds(partial(memory.sleep, "u0", at=LATER)))
+    sleeps = [p50(times) for times in slept.values()]
     yield Row(
         f"Ten times one user's turns, to {turns:,}",
         f"recall {recalls[0]:.1f} to {recalls[1]:.1f} ms; "

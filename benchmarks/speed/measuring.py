@@ -2,7 +2,8 @@
 
 import statistics
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -24,6 +25,12 @@ def seconds(work: Callable[[], object]) -> float:
 def latencies(call: Callable[[T], object], inputs: Iterable[T]) -> list[float]:
     """In milliseconds."""
     return [1000 * seconds(lambda each=each: call(each)) for each in inputs]  # type: ignore[misc]
+
+
+def in_turn(call: Callable[[T, int], object], subjects: Sequence[T], rounds: int) -> list[float]:
+    """The median milliseconds of each subject, when they take turns."""
+    times = [latencies(partial(lambda n, each: call(each, n), number), subjects) for number in range(rounds)]
+    return [p50(list(column)) for column in zip(*times, strict=True)]
 
 
 def p50(values: list[float]) -> float:
