@@ -17,7 +17,7 @@ from benchmarks.labelled import load
 from benchmarks.speed.corpus import Corpus
 from benchmarks.speed.measuring import Row, bytes_in, in_turn, latencies, p50, p95, seconds
 from hebbflow import Memory
-from hebbflow.embedders.onnx import MINILM, MODEL_FILES, model_file
+from hebbflow.embedders.onnx import MINILM, MODEL_FILES, OnnxEmbedder, model_file
 from hebbflow.embedders.static import StaticEmbedder
 
 HEAVY = (
@@ -39,10 +39,13 @@ ASKED = 300
 def ingest(corpus: Corpus, folder: Path) -> Iterator[Row]:
     """In rounds of five new users, each round beside the bare embedder on the same texts."""
     rounds = [corpus.turns(range(first, first + 5), range(600)) for first in range(0, 5 * ROUNDS, 5)]
-    static = StaticEmbedder()
-    static.embed(["warm"])
+    static, minilm = StaticEmbedder(), OnnxEmbedder("minilm", 0)
+    for embedder in (static, minilm):
+        embedder.embed(["warm"])
     bare: dict[str, Callable[[list[str]], float]] = {
-        "MiniLM": lambda texts: min(_bare_minilm(texts, size) for size in (8, 16, 32)),
+        "MiniLM": lambda texts: min(
+            _bare_minilm(texts, 8), _bare_minilm(texts, 16), seconds(lambda: minilm.embed(texts))
+        ),
         "static": lambda texts: seconds(lambda: static.embed(texts)),
     }
     for name, embed in bare.items():

@@ -23,6 +23,7 @@ class Database:
                 f"""PRAGMA journal_mode = WAL; PRAGMA secure_delete = ON;
                     PRAGMA temp_store = {"MEMORY" if path else "FILE"};
                     PRAGMA cache_size = -65536; PRAGMA wal_autocheckpoint = 8000;
+                    PRAGMA mmap_size = {0 if durable else 2**40};
                     PRAGMA synchronous = {"FULL" if durable else "NORMAL"}; {schema}"""
             )
         except sqlite3.DatabaseError as error:

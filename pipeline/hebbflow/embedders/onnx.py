@@ -1,8 +1,10 @@
 """Transformer models on ONNX Runtime, from a model hub or a folder."""
 
+import os
 import re
 import threading
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +17,7 @@ MINILM = "Xenova/all-MiniLM-L6-v2"
 MODEL_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 LONGEST_INPUT = 256
 BATCH_TOKENS = 640
-"""Small batches of like length are fastest, and let a question in between those of a large write."""
+"""Small batches of like length are fastest."""
 
 
 def model_file(model: str, names: Sequence[str]) -> str:
@@ -51,22 +53,28 @@ class OnnxModel:
         self._loaded: tuple[Any, Any] | None = None
 
     def run(self, inputs: Sequence[str | tuple[str, str]]) -> Iterator[tuple[list[int], Matrix, Any]]:
-        """For each batch: which inputs it held, the model's output, and the attention mask."""
+        """For each batch: which inputs it held, the model's output, and the attention mask.
+
+        Each batch has a core to itself, which is faster than sharing them all out among the cores.
+        """
         tokenizer, session = self._load()
         encodings = tokenizer.encode_batch_fast(list(inputs))
-        waiting = sorted(range(len(inputs)), key=lambda row: -len(encodings[row]))
         wanted = {port.name for port in session.get_inputs()}
-        start = 0
-        while start < len(waiting):
-            width = len(encodings[waiting[start]])
-            rows = waiting[start : start + max(BATCH_TOKENS // width, 1)]
-            ids, types, mask = np.zeros((3, len(rows), width), np.int64)
+
+        def run_batch(rows: list[int]) -> tuple[list[int], Matrix, Any]:
+            ids, types, mask = np.zeros((3, len(rows), len(encodings[rows[0]])), np.int64)
             for line, encoding in enumerate(encodings[row] for row in rows):
                 size = len(encoding)
                 ids[line, :size], types[line, :size], mask[line, :size] = encoding.ids, encoding.type_ids, 1
             feed = {"input_ids": ids, "token_type_ids": types, "attention_mask": mask}
-            yield rows, session.run(None, {name: feed[name] for name in wanted})[0], mask
-            start += len(rows)
+            return rows, session.run(None, {name: feed[name] for name in wanted})[0], mask
+
+        batches = list(_of_like_length([len(encoding) for encoding in encodings]))
+        if len(batches) <= 1:
+            yield from map(run_batch, batches)
+            return
+        with ThreadPoolExecutor(self._threads or _cores()) as cores:  # its own, so that no call queues
+            yield from cores.map(run_batch, batches)
 
     def _load(self) -> tuple[Any, Any]:
         with self._lock:
@@ -87,9 +95,20 @@ class OnnxModel:
         tokenizer.enable_truncation(LONGEST_INPUT)
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = self._threads
-        options.add_session_config_entry("session.force_spinning_stop", "1")
+        options.intra_op_num_threads = 1
         return tokenizer, onnxruntime.InferenceSession(onnx_file, options, ["CPUExecutionProvider"])
+
+
+def _of_like_length(lengths: Sequence[int]) -> Iterator[list[int]]:
+    waiting, start = sorted(range(len(lengths)), key=lambda row: -lengths[row]), 0
+    while start < len(waiting):
+        size = max(BATCH_TOKENS // lengths[waiting[start]], 1)
+        yield waiting[start : start + size]
+        start += size
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class OnnxEmbedder:
