@@ -68,7 +68,8 @@ def _neo4j(batches: Sequence[Sequence[Event]], url: str) -> float:
             rows = [[salt + turn["user_id"] + turn["turn_id"], json.dumps(turn)] for turn in batch]
             session.run("UNWIND $rows AS r MERGE (n:Bare {key: r[0]}) SET n.doc = r[1]", rows=rows).consume()
 
-        write(batches[0], "warm")
+        for batch in batches:
+            write(batch, "warm")
         return seconds(lambda: list(map(write, batches)))
 
 

@@ -24,7 +24,10 @@ from hebbflow.streaming.broker import Broker
 from infra.servers import Api, Kafka, Neo4j
 
 USERS = 1000
-LOADED_SECONDS = 20
+LOADED_SECONDS = 30
+RECALLS_A_SECOND = (4, 10)
+WARM_UP = 20_000
+"""Events of each kind of load that go untimed, while the JVMs compile."""
 
 
 class Stack(ExitStack):
@@ -85,13 +88,13 @@ class Stack(ExitStack):
 def pipeline(corpus: Corpus, folder: Path) -> Iterator[Row]:
     with Stack(folder / "pipeline") as stack:
         stack.start()
-        stack.rate_of(("turns", turn) for turn in corpus.turns(range(10), range(600)))  # also warms the JVMs
-        turns = corpus.turns(range(10, 10 + USERS), range(20))
+        stack.rate_of(("turns", turn) for turn in corpus.turns(range(10), range(600)))
+        each = WARM_UP // USERS
+        stack.rate_of(("turns", turn) for turn in corpus.turns(range(10, 10 + USERS), range(each)))
+        turns = corpus.turns(range(10, 10 + USERS), range(each, 2 * each))
         rate = stack.rate_of(("turns", turn) for turn in turns)
-        journal = sum(map(bytes_in, stack.kafka.data_folder.glob("hebbflow.journal-*"))) // (
-            len(turns) + 6000
-        )
-        graph = _graph_bytes(stack) // (len(turns) + 6000)
+        stored = stack.folded()
+        journal = sum(map(bytes_in, stack.kafka.data_folder.glob("hebbflow.journal-*"))) // stored
         parts = {
             name: len(turns) / took for name, took in bare_seconds(turns, stack.settings, folder).items()
         }
@@ -102,33 +105,19 @@ def pipeline(corpus: Corpus, folder: Path) -> Iterator[Row]:
             f"{rate:,.0f} turns/s; bound {bound:,.0f} from {bare}",
             f"{rate / bound:.0%}",
         )
+        graph = _graph_bytes(stack) // stored
         yield Row("Bytes for each turn, streaming, static", f"journal topic {journal:,}, Neo4j {graph:,}")
 
         def ask(number: int) -> None:
-            stack.memory.recall(
-                f"u{number % 10}", corpus.questions[number % len(corpus.questions)], learn=False
-            )
+            stack.memory.recall(f"u{number % 10}", corpus.question(number), learn=False)
 
-        latencies(ask, range(300))
-        over_http, idle = p50(latencies(ask, range(300))), p95(on_schedule(10, 10, ask))
+        latencies(ask, range(1000))
+        over_http = p50(latencies(ask, range(300)))
         traffic = corpus.traffic(USERS, 0, "mix-")
-        half = stack.rate_of(islice(traffic, 8000)) / 2
-        with ThreadPoolExecutor() as pool:
-            streaming = pool.submit(stream, stack.broker, "hebbflow", traffic, half, LOADED_SECONDS)
-            probing = pool.submit(
-                on_schedule, 2, LOADED_SECONDS, lambda number: _until_recallable(stack, number)
-            )
-            loaded = p95(on_schedule(10, LOADED_SECONDS, ask))
-            streaming.result()
-        yield Row(
-            f"Recall p95 at half the top rate ({half:,.0f} events/s)",
-            f"{loaded:.0f} ms; idle {idle:.0f} ms",
-            f"{loaded / idle:.1f}×",
-        )
-        yield Row(
-            "Produce to recallable at that rate",
-            f"p50 {p50(probing.result()):.0f} ms, p95 {p95(probing.result()):.0f} ms",
-        )
+        stack.rate_of(islice(traffic, WARM_UP))
+        half = stack.rate_of(islice(traffic, 10_000)) / 2
+        for recalls in RECALLS_A_SECOND:
+            yield from _under_load(stack, traffic, half, recalls, ask)
         stack.api.stop()
         inside = _in_stores(stack, corpus)
         yield Row(
@@ -155,8 +144,28 @@ def backlog(corpus: Corpus, folder: Path, events: int, patience: float) -> Itera
         )
 
 
-def _until_recallable(stack: Stack, number: int) -> None:
-    user = f"probe-{number}"
+def _under_load(
+    stack: Stack, traffic: Iterator[tuple[str, Event]], rate: float, recalls: int, ask: Callable[[int], None]
+) -> Iterator[Row]:
+    """Memories grow under load, so the idle recalls are timed both before and after it."""
+    idle = on_schedule(recalls, LOADED_SECONDS / 2, ask)
+    with ThreadPoolExecutor() as pool:
+        streaming = pool.submit(stream, stack.broker, "hebbflow", traffic, rate, LOADED_SECONDS)
+        probing = pool.submit(on_schedule, 2, LOADED_SECONDS, lambda _: _until_recallable(stack))
+        loaded = p95(on_schedule(recalls, LOADED_SECONDS, ask))
+        streaming.result()
+    idle += on_schedule(recalls, LOADED_SECONDS / 2, ask)
+    yield Row(
+        f"Recall p95 at half the top rate ({rate:,.0f} events/s), {recalls} recalls/s",
+        f"{loaded:.0f} ms; idle {p95(idle):.0f} ms",
+        f"{loaded / p95(idle):.1f}×",
+    )
+    fresh = probing.result()
+    yield Row("Produce to recallable at that rate", f"p50 {p50(fresh):.0f} ms, p95 {p95(fresh):.0f} ms")
+
+
+def _until_recallable(stack: Stack) -> None:
+    user = "probe-" + secrets.token_hex(8)
     produce(stack.broker, "hebbflow", [("turns", {"user_id": user, "text": "Is this recallable yet?"})])
     with stack.polling:  # one probe at a time, or a late one would add the load that makes the next later
         while not any(stack.memory.memories(user)):
@@ -195,5 +204,5 @@ def _in_stores(stack: Stack, corpus: Corpus) -> float:
     with Memory._over(Local(runtime), stack.settings.limits) as memory:
         for number in range(300):
             spent.append(0.0)
-            memory.recall(f"u{number % 10}", corpus.questions[number % len(corpus.questions)], learn=False)
+            memory.recall(f"u{number % 10}", corpus.question(number), learn=False)
     return p50(spent[1:])

@@ -11,7 +11,7 @@ Kind: TypeAlias = Literal[
 Span: TypeAlias = tuple[int, int]
 
 
-class Part(Struct, frozen=True, kw_only=True, omit_defaults=True):
+class Part(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     pass
 
 
@@ -162,7 +162,7 @@ class Record(Part, frozen=True, kw_only=True):
     trace: str | None = None
 
 
-class Entry(Struct, frozen=True):
+class Entry(Struct, frozen=True, gc=False):
     """A place in the journal. A tombstone has no record."""
 
     offset: int

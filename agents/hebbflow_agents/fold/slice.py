@@ -49,7 +49,8 @@ class Slice:
         return [query for query in dict.fromkeys(queries) if query not in self._loaded]
 
     def load(self, queries: Sequence[Query], results: Sequence[Sequence[Row]]) -> None:
-        self._loaded.update(zip(queries, results, strict=True))
+        # Most are empty, and as tuples they give the garbage collector nothing to look at.
+        self._loaded.update(zip(queries, map(tuple, results), strict=True))
 
     def require(self, queries: Iterable[Query]) -> None:
         """Ask for many rows at once, rather than be interrupted for each."""

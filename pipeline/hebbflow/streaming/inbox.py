@@ -7,7 +7,7 @@ from collections import defaultdict, deque
 from hebbflow.streaming.broker import Inbound, Place
 
 MOST_BYTES = 32 * 2**20
-LINGER_SECONDS = 0.08
+LINGER_SECONDS = 0.05
 
 
 class Inbox:

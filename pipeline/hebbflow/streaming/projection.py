@@ -17,7 +17,8 @@ from hebbflow.streaming.stage import ROUND_SECONDS, Stage
 
 AT_ONCE = 3
 """Partitions, so that one is folded while the others wait for their stores."""
-LONGEST_REST = 0.15
+PACE_SECONDS = 0.15
+"""A batch costs little more than one record, so without a pace even a trickle would fill a core."""
 
 
 class Projection(Stage):
@@ -43,12 +44,12 @@ class Projection(Stage):
         if looking:
             self.faust.commit(self.positions)
         elif not ready:
-            self.stopping.wait(LONGEST_REST)
+            self.stopping.wait(PACE_SECONDS)
         elif not due:
             self._log.broker.await_records(ready, ROUND_SECONDS / 4)
         elif not self._behind(due):
-            # A batch costs little more than one record, so without a rest even a trickle would fill a core.
-            self.stopping.wait(min(time.monotonic() - started, LONGEST_REST))
+            took = time.monotonic() - started
+            self.stopping.wait(min(took, PACE_SECONDS - took))
 
     def start_afresh(self) -> None:
         super().start_afresh()
