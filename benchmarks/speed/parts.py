@@ -1,19 +1,21 @@
 """The parts of streaming ingest, each run bare on the same rows."""
 
+import asyncio
 import json
-import threading
 import time
 from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
+from typing import Any
 
+import faust
 import neo4j
 
 from benchmarks.speed.corpus import Event
 from benchmarks.speed.measuring import seconds
 from hebbflow.embedders.static import StaticEmbedder
 from hebbflow.settings import Settings
-from hebbflow.streaming.broker import Broker, Inbound, Outbound
-from hebbflow.streaming.faust_app import FaustApp
+from hebbflow.streaming.broker import Broker, Outbound
 from hebbflow.vectors.edge import EdgeVectors
 from hebbflow_schemas.names import fingerprint
 from hebbflow_schemas.queries import Point
@@ -26,37 +28,50 @@ def bare_seconds(turns: Sequence[Event], settings: Settings, folder: Path) -> di
     embedder = StaticEmbedder()
     embedder.embed(["warm"])
     return {
-        "Faust": _faust(turns, settings.model_copy(update={"prefix": "bare"})),
+        "Faust": _faust(turns, settings.model_copy(update={"prefix": "bare"}), folder),
         "embedder": seconds(lambda: [embedder.embed([turn["text"] for turn in batch]) for batch in batches]),
         "Neo4j": _neo4j(batches, settings.neo4j.urls[0]),
         "Qdrant Edge": _edge(batches, embedder, folder),
     }
 
 
-def _faust(turns: Sequence[Event], settings: Settings) -> float:
-    """From one topic to another, timed from the first record delivered."""
-    broker, done, started = Broker(settings), threading.Event(), []
-    source, sink = broker.topics.turns.name, broker.topics.backfill.name
-    broker.send([Outbound(source, None, None, json.dumps(turn).encode()) for turn in turns])
-    seen: list[Inbound] = []
+def _faust(turns: Sequence[Event], settings: Settings, folder: Path) -> float:
+    """An ordinary agent, from one topic to another, timed from the first record delivered."""
 
-    def deliver(record: Inbound) -> bool:
-        started.append(time.perf_counter()) if not seen else None
-        seen.append(record)
-        if len(seen) % BATCH == 0:
-            broker.send([Outbound(sink, None, None, each.value) for each in seen[-BATCH:]])
-        if len(seen) == len(turns):
-            done.set()
-        return True
+    async def pass_through(broker: Broker) -> float:
+        source, sink = broker.topics.turns.name, broker.topics.backfill.name
+        broker.send([Outbound(source, None, None, json.dumps(turn).encode()) for turn in turns])
+        app: Any = faust.App(
+            "bare",
+            broker=f"kafka://{settings.kafka.servers}",
+            value_serializer="raw",
+            topic_allow_declare=False,
+            topic_disable_leader=True,
+            stream_wait_empty=False,
+            web_enabled=False,
+            datadir=folder / "faust",
+            loop=asyncio.get_running_loop(),
+        )
+        done, times, passed = asyncio.Event(), [], []
 
-    app = FaustApp(settings)
-    app.deliver([source], deliver)
-    app.start()
-    done.wait(600)
-    took = time.perf_counter() - started[0]
-    app.stop()
-    broker.close()
-    return took
+        async def agent(stream: Any) -> None:
+            async for value in stream:
+                times.append(time.perf_counter())
+                passed.append(Outbound(sink, None, None, value))
+                if len(passed) % BATCH == 0:
+                    broker.send(passed[-BATCH:])
+                if len(passed) == len(turns):
+                    done.set()
+
+        app.agent(app.topic(source), name="pass-through")(agent)
+        await app.start()
+        await asyncio.wait_for(done.wait(), 600)
+        took = time.perf_counter() - times[0]
+        await app.stop()
+        return took
+
+    with closing(Broker(settings)) as broker:
+        return asyncio.run(pass_through(broker))
 
 
 def _neo4j(batches: Sequence[Sequence[Event]], url: str) -> float:

@@ -62,6 +62,10 @@ class Appended(NamedTuple):
     offset: int
 
 
+def fresh_keys(count: int) -> list[str]:
+    return secrets.token_bytes(16 * count).hex(" ", 16).split()
+
+
 class Journal:
     def __init__(self, log: Log, keyring: Keyring) -> None:
         self.log = log
@@ -73,7 +77,10 @@ class Journal:
     def append(self, records: Sequence[Record], partition: int | None = None) -> list[Appended]:
         """Every attempt takes fresh keys: with a repeated key, compaction would reorder history."""
         copies = [(record, home) for record in records for home in self._homes(record, partition)]
-        outgoing = [self.sealed(home, _ENCODER.encode(record)) for record, home in copies]
+        outgoing = [
+            Outgoing(home, key, self.keyring.sign(key, _ENCODER.encode(record)))
+            for (record, home), key in zip(copies, fresh_keys(len(copies)), strict=True)
+        ]
         offsets = self.log.append(outgoing) if outgoing else []
         return [
             Appended(record, home, sent.key, offset)
@@ -81,7 +88,7 @@ class Journal:
         ]
 
     def sealed(self, partition: int, body: bytes, by: str | None = None) -> Outgoing:
-        key = secrets.token_hex(16)
+        (key,) = fresh_keys(1)
         return Outgoing(partition, key, self.keyring.sign(key, body, by))
 
     def tombstone(self, partition: int, keys: Sequence[str]) -> int:

@@ -33,7 +33,7 @@ class Keyring:
     """Signs with the first key and accepts any of them, which is how a key is rotated."""
 
     def __init__(self, keys: Sequence[str]) -> None:
-        self._secrets = {key_id(key.encode()): key.encode() for key in keys}
+        self._secrets = {key_id(key.encode()): hmac.new(key.encode(), digestmod="sha256") for key in keys}
         self.current = key_id(keys[0].encode())
         self.announced: Callable[[], Collection[str]] = frozenset
         """The ids of the keys that the catalog says are in use."""
@@ -58,5 +58,8 @@ class Keyring:
         return body, mac[:8].hex()
 
 
-def _mac(secret: bytes, head: bytes, key: str, body: bytes) -> bytes:
-    return hmac.digest(secret, head + key.encode() + body, "sha256")
+def _mac(secret: hmac.HMAC, head: bytes, key: str, body: bytes) -> bytes:
+    """Not `hmac.digest`, which would hand the interpreter to another thread for each record."""
+    mac = secret.copy()
+    mac.update(head + key.encode() + body)
+    return mac.digest()

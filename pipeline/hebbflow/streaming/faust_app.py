@@ -9,7 +9,7 @@ import asyncio
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -36,7 +36,7 @@ class FaustApp:
         self.assigned: frozenset[Place] = frozenset()
         self.rebalances = 0
         self._settings = settings
-        self._stages: dict[Deliver, list[str]] = {}
+        self._stages: dict[str, Deliver] = {}
         self._shared: list[str] = []
         self._member_at = time.monotonic()
         self._member = False
@@ -45,7 +45,7 @@ class FaustApp:
         self._thread = threading.Thread(target=self._keep_running, name="hebbflow-faust", daemon=True)
 
     def deliver(self, topics: list[str], to: Deliver) -> None:
-        self._stages[to] = topics
+        self._stages |= dict.fromkeys(topics, to)
 
     def share(self, topic: str) -> None:
         """Have a topic's partitions assigned, for a stage that reads them itself."""
@@ -123,13 +123,12 @@ class FaustApp:
             datadir=folder,
             loop=asyncio.get_running_loop(),
         )
-        ignored: dict[Deliver, list[str]] = {bool: self._shared} if self._shared else {}
-        for number, (deliver, names) in enumerate((self._stages | ignored).items()):
-            topic = app.topic(*names, acks=False, allow_empty=True)
-            app.agent(topic, name=f"stage-{number}")(_agent(deliver))
+        topics = app.topic(*self._stages, *self._shared, acks=False, allow_empty=True)
+        app.agent(topics, name="stages")(_subscriber)
         app.on_partitions_revoked.connect(self._revoked)
         app.on_partitions_assigned.connect(self._assigned)
         _read_committed(app.consumer._thread)
+        _hand_over(app.consumer, self._stages)
         return app
 
     async def _revoked(self, app: Any, revoked: Any, **_: Any) -> None:
@@ -163,13 +162,24 @@ def _read_committed(thread: Any) -> None:
     thread._create_consumer = committed_only
 
 
-def _agent(deliver: Deliver) -> Callable[[Any], Any]:
-    async def agent(stream: Any) -> None:
-        async for event in stream.noack().events():
-            m = event.message
+def _hand_over(consumer: Any, stages: Mapping[str, Deliver]) -> None:
+    """Take records as they are fetched. The way to an agent costs two tasks for each, more than intake does."""
+    fetched = consumer.getmany
+
+    async def getmany(timeout: float) -> AsyncIterator[None]:
+        async for _, m in fetched(timeout):
             millis = round((m.timestamp or 0) * 1000)
             record = Inbound(m.topic, m.partition, m.offset, millis, m.key, m.value, m.headers or ())
-            while not deliver(record):
+            deliver = stages.get(m.topic)
+            while deliver and not deliver(record) and consumer.flow_active and not consumer.should_stop:
                 await asyncio.sleep(0.01)
+        return
+        yield
 
-    return agent
+    consumer.getmany = getmany
+
+
+async def _subscriber(stream: Any) -> None:
+    """Faust subscribes only to the topics of an agent."""
+    async for _ in stream:
+        pass

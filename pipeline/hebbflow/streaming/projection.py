@@ -1,6 +1,5 @@
 """The projector stage, and the upkeep that falls to the owner of a journal partition."""
 
-import secrets
 import time
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -9,6 +8,7 @@ from functools import partial
 
 from hebbflow import upkeep
 from hebbflow.graph import Fenced
+from hebbflow.journal import fresh_keys
 from hebbflow.runtime import Runtime
 from hebbflow.streaming.broker import Place
 from hebbflow.streaming.faust_app import FaustApp
@@ -82,5 +82,5 @@ class Projection(Stage):
             now - self._nudged_at.setdefault(place, now)
             > runtime.settings.kafka.compaction_lag_hours * 3600 / 4
         ):
-            runtime.journal.tombstone(place[1], [secrets.token_hex(16)])
+            runtime.journal.tombstone(place[1], fresh_keys(1))
             self._nudged_at[place] = now
