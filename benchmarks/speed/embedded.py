@@ -79,7 +79,8 @@ def beside_mem0(python: Path, labelled: Path, folder: Path) -> Iterator[Row]:
     )
     yield Row(
         "Embedded recall beside mem0",
-        f"p50 {p50(times):.1f} ms, p95 {p95(times):.1f} ms; mem0 {theirs['p50_ms']:.0f} and {theirs['p95_ms']:.0f}",
+        f"p50 {p50(times):.1f} ms, p95 {p95(times):.1f} ms; "
+        f"mem0 {theirs['p50_ms']:.0f} and {theirs['p95_ms']:.0f}",
         f"{theirs['p50_ms'] / p50(times):.1f}×, {theirs['p95_ms'] / p95(times):.1f}×",
     )
 

@@ -70,10 +70,10 @@ class Stack(ExitStack):
         self.memory.add("warm", "up")
 
     def folded(self) -> int:
+        """Turns and recalls, without what hebbflow journals of its own accord."""
+        counters = tuple(f'hebbflow_records_total{{kind="{kind}"' for kind in ("said", "recalled"))
         lines = self._http.get("/metrics").text.splitlines()
-        return int(
-            sum(float(line.split()[-1]) for line in lines if line.startswith("hebbflow_records_total"))
-        )
+        return int(sum(float(line.split()[-1]) for line in lines if line.startswith(counters)))
 
     def rate_of(self, events: Iterable[tuple[str, Event]]) -> float:
         """Events a second, from the first being produced to the last being recallable."""
@@ -135,12 +135,12 @@ def backlog(corpus: Corpus, folder: Path, events: int, patience: float) -> Itera
         stack.api.start()
         samples, deadline = [], time.monotonic() + patience
         while (folded := stack.folded()) < events and time.monotonic() < deadline:
-            samples.append(f"{resident_mib(stack.api.pid or 0):.0f}")
+            samples.append(round(resident_mib(stack.api.pid or 0)))
             time.sleep(2)
-        spaced = samples[len(samples) // 4 :: max(len(samples) // 4, 1)][:3] + samples[-1:]
+        spaced = [samples[(len(samples) - 1) * tenth // 10] for tenth in (1, 4, 7, 10)]
         yield Row(
             f"Worker memory on a backlog of {events:,}",
-            f"{', '.join(spaced)} MiB, over {folded:,} events drained",
+            f"{', '.join(map(str, spaced))} MiB, at most {max(samples)}; {folded:,} events drained",
         )
 
 

@@ -23,7 +23,7 @@ def _histogram(name: str, description: str, *labels: str, buckets: tuple[float, 
     return Histogram(name, description, labels, namespace="hebbflow", registry=REGISTRY, buckets=buckets)
 
 
-INPUTS = _counter("inputs", "Input events: journalled, skipped or invalid.", "kind", "outcome")
+INPUTS = _counter("inputs", "Input events: journalled, set_aside, skipped or invalid.", "kind", "outcome")
 RECORDS = _counter(
     "records", "Journal records folded: applied, duplicate, refused or held.", "kind", "outcome"
 )
@@ -56,7 +56,7 @@ def _start_at_zero(counter: Counter, *values: Iterable[str]) -> None:
         counter.labels(*labels)
 
 
-_start_at_zero(INPUTS, ("turn", "recall", "command"), ("journalled", "skipped", "invalid"))
+_start_at_zero(INPUTS, ("turn", "recall", "command"), ("journalled", "set_aside", "skipped", "invalid"))
 _start_at_zero(RECORDS, ("said",), ("applied", "duplicate", "refused", "held"))
 _start_at_zero(RECORDS, ("unreadable",), ("refused",))
 _start_at_zero(STORE_ERRORS, ("intake", "projector", "project", "recall", "sleep", "tick"))

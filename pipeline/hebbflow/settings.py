@@ -41,6 +41,9 @@ class KafkaSettings(Rules):
     input_retention_hours: float = Field(
         168, gt=0, description="How long input topics and dead letters keep text."
     )
+    flood_events: int = Field(
+        100, gt=0, description="Of one user in a second, for each worker. More wait in the backfill topic."
+    )
     compaction_lag_hours: float = Field(24, gt=0, description="How long the journal keeps erased bytes.")
     timeout_seconds: float = Field(10, gt=0, description="After this, a write fails loudly.")
     session_seconds: float = Field(30, gt=0, description="Silence after which a worker loses its partitions.")

@@ -4,18 +4,23 @@ import asyncio
 import json
 from types import SimpleNamespace
 
+import pytest
 from aiokafka import AIOKafkaProducer
 
+from hebbflow.journal.signing import Keyring
 from hebbflow.settings import Settings
 from hebbflow.streaming.broker import Inbound
 from hebbflow.streaming.decoding import Decoder, resent
 from hebbflow.streaming.intake import Intake
+from hebbflow.streaming.origins import HEADER, Origin, origin_header
 from hebbflow.streaming.topics import Topics
+from hebbflow_schemas.errors import InvalidInput
 from hebbflow_schemas.events import DeadLetter
 from tests.serving import eventually
 from tests.streaming.test_pipeline import kcat
 
 NOW = 1_750_000_000_000
+KEYRING = Keyring(["a key of some length"])
 
 
 def turn(turn_id):
@@ -44,10 +49,13 @@ def test_an_aborted_transaction_is_not_remembered_and_a_broken_header_stalls_not
 
 def test_a_letter_sent_twice_is_one_event_and_never_goes_to_a_platforms_topic():
     topics = Topics(settings := Settings())
-    decoder, impact = Decoder(settings, topics), b'{"command": "impact", "user_id": "ana", "trust": 1}'
+    decoder, impact = (
+        Decoder(settings, topics, KEYRING),
+        b'{"command": "impact", "user_id": "ana", "trust": 1}',
+    )
     first = Inbound(topics.commands.name, 2, 7, NOW, None, impact, ())
     letter = DeadLetter.model_validate_json(decoder.dead_letter(first, "a cause since mended").value)
-    again = resent(letter, topics)
+    again = resent(letter, topics, KEYRING)
     copies = [
         Inbound(again.topic, 0, offset, NOW + 5000, None, again.value, again.headers) for offset in (1, 2)
     ]
@@ -55,9 +63,23 @@ def test_a_letter_sent_twice_is_one_event_and_never_goes_to_a_platforms_topic():
     assert len({decoder.records(each)[0].event_id for each in (first, *copies)}) == 1
 
 
+def test_a_producer_of_turns_cannot_pass_a_record_off_as_a_command():
+    topics = Topics(settings := Settings())
+    decoder, erase = Decoder(settings, topics, KEYRING), b'{"command": "erase", "user_id": "ana"}'
+    origin = Origin(topics.commands.name, 0, 0, NOW)
+    for header in (
+        (HEADER, json.dumps(origin).encode()),
+        (HEADER, None),
+        origin_header(origin, erase, Keyring(["another key altogether"])),
+        origin_header(origin, b"another value", KEYRING),
+    ):
+        with pytest.raises(InvalidInput):
+            decoder.records(Inbound(topics.turns.name, 0, 0, NOW, None, erase, [header]))
+
+
 def test_turns_that_reach_the_broker_in_one_millisecond_keep_their_order():
     topics = Topics(settings := Settings())
-    decoder = Decoder(settings, topics)
+    decoder = Decoder(settings, topics, KEYRING)
     times = [
         decoder.records(Inbound(topics.turns.name, 0, n, NOW, None, turn("t"), ()))[0].at for n in range(1500)
     ]
@@ -79,7 +101,14 @@ def test_a_command_that_was_never_delivered_is_read_while_turns_keep_coming():
     )
     faust = SimpleNamespace(assigned={turns, commands}, commit=len)
     faust.deliver = lambda names, offer: offer(Inbound(*turns, 0, NOW, None, turn("t"), ()))
-    intake = Intake(SimpleNamespace(settings=settings, append=journalled.extend), broker, faust, bool)
+    intake = Intake(
+        SimpleNamespace(
+            settings=settings, append=journalled.extend, journal=SimpleNamespace(keyring=KEYRING)
+        ),
+        broker,
+        faust,
+        bool,
+    )
     intake.step(looking=True)
     assert sorted(type(record.body).__name__ for record in journalled) == ["Erased", "Said"]
     assert intake.positions == {turns: 1, commands: 1}

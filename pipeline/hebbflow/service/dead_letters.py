@@ -30,7 +30,7 @@ def resend(call: Call, request: Resend) -> Resent:
         found = [letter for letter in _read(broker, wanted, 1) if letter.id == wanted] if broker else []
         if not broker or not found or found[0].value_base64 is None:
             raise InvalidInput(f"there is no dead letter {wanted}, or it holds no value to send")
-        records.append(resent(found[0], broker.topics))
+        records.append(resent(found[0], broker.topics, call.runtime.journal.keyring))
     return Resent(sent=len(broker.send(records)) if broker else 0)
 
 

@@ -3,13 +3,20 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from hebbflow.streaming.broker import Broker, Outbound
+from hebbflow.streaming.broker import Broker, Outbound, Place
 from hebbflow_schemas.errors import InvalidInput
 from hebbflow_schemas.events import Turn
 from hebbflow_schemas.limits import Limits
 from hebbflow_schemas.names import owner_of, partition_of
 from hebbflow_schemas.parsing import parse
 from hebbflow_schemas.results import AddReport, Rejection
+
+
+def backfill_place(broker: Broker, owner: str) -> Place:
+    """The worker that owns the user's journal partition takes it, and so sees the lag that it causes."""
+    topics, partitions = broker.topics, broker.partitions
+    home = partition_of(owner, partitions[topics.journal.name])
+    return topics.backfill.name, home % partitions[topics.backfill.name]
 
 
 def send_backfill(broker: Broker, turns: Sequence[Mapping[str, Any]], limits: Limits) -> AddReport:
@@ -21,12 +28,6 @@ def send_backfill(broker: Broker, turns: Sequence[Mapping[str, Any]], limits: Li
         except InvalidInput as error:
             rejected.append(Rejection(index=index, reason=str(error)))
         else:
-            key, value = (
-                owner_of(turn.tenant, turn.user_id).encode(),
-                turn.model_dump_json(exclude_defaults=True),
-            )
-            # The worker that owns the user's journal partition takes it, and so sees the lag that it causes.
-            home = partition_of(key.decode(), broker.partitions[broker.topics.journal.name])
-            home %= broker.partitions[broker.topics.backfill.name]
-            records.append(Outbound(broker.topics.backfill.name, home, key, value.encode()))
+            owner, value = owner_of(turn.tenant, turn.user_id), turn.model_dump_json(exclude_defaults=True)
+            records.append(Outbound(*backfill_place(broker, owner), owner.encode(), value.encode()))
     return AddReport(recallable=False, accepted=len(broker.send(records)), rejected=rejected)

@@ -163,7 +163,7 @@ def _read_committed(thread: Any) -> None:
 
 
 def _hand_over(consumer: Any, stages: Mapping[str, Deliver]) -> None:
-    """Take records as they are fetched. The way to an agent costs two tasks for each, more than intake does."""
+    """Take records as they are fetched: the way to an agent costs as much again as intake does."""
     fetched = consumer.getmany
 
     async def getmany(timeout: float) -> AsyncIterator[None]:

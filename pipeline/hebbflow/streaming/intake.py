@@ -7,9 +7,11 @@ from hebbflow import metrics
 from hebbflow.logs import log
 from hebbflow.precedence import give_way
 from hebbflow.runtime import Runtime
+from hebbflow.streaming.backfill import backfill_place
 from hebbflow.streaming.broker import Broker, Inbound, Outbound, Place
-from hebbflow.streaming.decoding import Decoder
+from hebbflow.streaming.decoding import Decoder, live_topics
 from hebbflow.streaming.faust_app import FaustApp, group_of
+from hebbflow.streaming.floods import Floods
 from hebbflow.streaming.inbox import Inbox
 from hebbflow.streaming.stage import ROUND_SECONDS, Stage
 from hebbflow_schemas.errors import InvalidInput
@@ -25,8 +27,10 @@ class Intake(Stage):
     ) -> None:
         super().__init__("intake", faust)
         self._runtime, self._broker, self._batch = runtime, broker, runtime.settings.batch
-        self._decoder, self._inbox = Decoder(runtime.settings, broker.topics), Inbox(4 * self._batch)
-        self._topics, self._may_backfill = self._decoder.live_topics(), may_backfill
+        self._decoder = Decoder(runtime.settings, broker.topics, runtime.journal.keyring)
+        self._inbox = Inbox(4 * self._batch)
+        self._topics, self._may_backfill = live_topics(runtime.settings, broker.topics), may_backfill
+        self._floods = Floods(runtime.settings.kafka.flood_events)
         self._backfill_group = f"{runtime.settings.prefix}.backfill"
         self._delivered_to: dict[Place, int] = {}
         self.backfilling = True
@@ -78,7 +82,7 @@ class Intake(Stage):
 
     def _backfill(self) -> bool:
         """If live traffic leaves time, take a batch for a journal partition that this worker owns."""
-        if not (self.backfilling and self.lag < self._batch and not self._inbox and self._may_backfill()):
+        if not (self.backfilling and max(self.lag, len(self._inbox)) < self._batch and self._may_backfill()):
             return False
         topics, partitions = self._broker.topics, self._runtime.journal.log.partitions
         places = self._broker.places(topics.backfill.name)
@@ -103,7 +107,7 @@ class Intake(Stage):
 
     def _journal(self, inbound: Sequence[Inbound]) -> None:
         records: list[Record] = []
-        letters: list[Outbound] = []
+        elsewhere: list[Outbound] = []
         outcomes: Counter[tuple[str, str]] = Counter()
         for each in inbound:
             give_way()
@@ -111,15 +115,21 @@ class Intake(Stage):
                 decoded = self._decoder.records(each)
             except Exception as error:  # whatever a record does to intake, it must not stall its partition
                 known = isinstance(error, InvalidInput)
-                letters.append(self._decoder.dead_letter(each, str(error) if known else type(error).__name__))
+                reason = str(error) if known else type(error).__name__
+                elsewhere.append(self._decoder.dead_letter(each, reason))
                 log.warning("dead letter", topic=each.topic, partition=each.partition, offset=each.offset)
                 outcomes[each.topic, "invalid"] += 1
+                continue
+            if each.topic in self._topics and self._floods.is_excess(decoded):
+                place = backfill_place(self._broker, decoded[0].owner)
+                elsewhere.append(self._decoder.set_aside(each, decoded[0].received_at, place))
+                outcomes[each.topic, "set_aside"] += 1
             else:
                 records += decoded
                 outcomes[each.topic, "journalled" if decoded else "skipped"] += 1
         if records:
             self._runtime.append(records)
-        self._broker.send(letters)
+        self._broker.send(elsewhere)
         for (topic, outcome), count in outcomes.items():
             metrics.INPUTS.labels(self._decoder.kind_of(topic), outcome).inc(count)
             metrics.DEAD_LETTERS.labels(topic).inc(count if outcome == "invalid" else 0)

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from hebbflow import metrics
 from hebbflow.runtime import Runtime, surviving
 from hebbflow.streaming.broker import Place
-from hebbflow.streaming.decoding import Decoder
+from hebbflow.streaming.decoding import live_topics
 from hebbflow.streaming.faust_app import group_of
 from hebbflow.streaming.journal import KafkaLog
 from hebbflow_schemas.errors import Unavailable
@@ -52,7 +52,7 @@ def measure(runtime: Runtime) -> dict[tuple[str, Place], int]:
     assert isinstance(log, KafkaLog), "only a streaming runtime has lag"
     broker, topics = log.broker, log.broker.topics
     stages = {
-        "intake": [p for topic in Decoder(settings, topics).live_topics() for p in broker.places(topic)],
+        "intake": [p for topic in live_topics(settings, topics) for p in broker.places(topic)],
         "backfill": broker.places(topics.backfill.name),
         "projector": broker.places(topics.journal.name),
     }

@@ -33,8 +33,13 @@ class Projection(Stage):
     def owned(self) -> list[int]:
         return sorted(partition for topic, partition in self.faust.assigned if topic == self._topic)
 
+    def has_time(self) -> bool:
+        """Whether less than a batch is waiting, at this moment."""
+        waiting = sum(end - self.positions.get(place, 0) for place, end in self._ends().items())
+        return waiting < self._runtime.settings.batch
+
     def step(self, looking: bool) -> None:
-        started, ends = time.monotonic(), self._log.broker.ends(map(self._log.place, self.owned()))
+        started, ends = time.monotonic(), self._ends()
         if looking:
             self.note_ends(ends)
         ready = {place: end for place, end in ends.items() if not self.is_resting(place)}
@@ -54,6 +59,9 @@ class Projection(Stage):
     def start_afresh(self) -> None:
         super().start_afresh()
         self._tidied = {}
+
+    def _ends(self) -> dict[Place, int]:
+        return self._log.broker.ends(map(self._log.place, self.owned()))
 
     def _behind(self, ends: Mapping[Place, int]) -> dict[Place, int]:
         return {place: end for place, end in ends.items() if end > self.positions.get(place, 0)}

@@ -22,7 +22,7 @@ class Worker:
         self._runtime, self._backfill_topic = runtime, log.broker.topics.backfill.name
         self._faust = FaustApp(runtime.settings)
         self._projection = Projection(runtime, log, self._faust)
-        self._intake = Intake(runtime, log.broker, self._faust, self._has_time)
+        self._intake = Intake(runtime, log.broker, self._faust, self._projection.has_time)
         self._stages = (self._intake, self._projection)
         scheduler = Scheduler(runtime, self._may_sleep)
         self._background = [
@@ -49,9 +49,6 @@ class Worker:
     def stalled(self) -> list[str]:
         outside = ["group"] if self._faust.seconds_outside_group() > STALLED_SECONDS else []
         return outside + [stage.name for stage in self._stages if stage.stalled()]
-
-    def _has_time(self) -> bool:
-        return self._projection.lag < 4 * self._runtime.settings.batch
 
     def _may_sleep(self, mind: Mind) -> bool:
         return not (self._intake.backfilling and mind.heard_from == self._backfill_topic)
