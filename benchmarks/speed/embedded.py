@@ -130,12 +130,17 @@ def long_history(corpus: Corpus, folder: Path, turns: int) -> Iterator[Row]:
             for memory, times in slept.items():
                 memory.add_turns(corpus.turns(range(1), range(first, first + 500)))
                 times.append(seconds(partial(memory.sleep, "u0", at=LATER)))
+        long.add_turns(corpus.turns(range(1), range(2 * turns, 2 * turns + 5000)))
+        tenfold = seconds(partial(long.sleep, "u0", at=LATER))
     sleeps = [p50(times) for times in slept.values()]
     yield Row(
         f"Ten times one user's turns, to {turns:,}",
         f"recall {recalls[0]:.1f} to {recalls[1]:.1f} ms; "
         f"sleep on 500 new turns {sleeps[0]:.2f} to {sleeps[1]:.2f} s",
         f"{recalls[1] / recalls[0]:.2f}×, {sleeps[1] / sleeps[0]:.2f}×",
+    )
+    yield Row(
+        "The same: sleep on 5,000 new turns", f"{tenfold:.2f} s", f"{tenfold / sleeps[1]:.1f}× that on 500"
     )
 
 
