@@ -58,6 +58,7 @@ that breaks one.
 | `hebbflow.backfill` | `turn`, taken only when live traffic leaves time |
 | `hebbflow.recalls` | `recall` |
 | `hebbflow.commands` | `command` |
+| `hebbflow.overflow` | The excess of a flood, written by hebbflow |
 | `hebbflow.dead-letters` | `dead-letter`, written by hebbflow |
 
 Give each turn a `turn_id` or a `timestamp`. Without either, the same words by the same speaker in one

@@ -1,5 +1,6 @@
 """The streaming measures, on real Kafka and Neo4j. `hebbflow serve` hosts the workers and Qdrant Edge."""
 
+import re
 import secrets
 import threading
 import time
@@ -71,9 +72,19 @@ class Stack(ExitStack):
 
     def folded(self) -> int:
         """Turns and recalls, without what hebbflow journals of its own accord."""
-        counters = tuple(f'hebbflow_records_total{{kind="{kind}"' for kind in ("said", "recalled"))
-        lines = self._http.get("/metrics").text.splitlines()
-        return int(sum(float(line.split()[-1]) for line in lines if line.startswith(counters)))
+        return self._counted('hebbflow_records_total{kind="(said|recalled)".*')
+
+    def set_aside(self) -> int:
+        return self._counted('hebbflow_inputs_total{.*"set_aside"}')
+
+    def drain(self) -> None:
+        before = -1
+        while before < (before := self.folded()):
+            time.sleep(2)
+
+    def _counted(self, series: str) -> int:
+        samples = (line.rpartition(" ") for line in self._http.get("/metrics").text.splitlines())
+        return int(sum(float(value) for name, _, value in samples if re.fullmatch(series, name)))
 
     def rate_of(self, events: Iterable[tuple[str, Event]]) -> float:
         """Events a second, from the first being produced to the last being recallable."""
@@ -148,12 +159,13 @@ def _under_load(
     stack: Stack, traffic: Iterator[tuple[str, Event]], rate: float, recalls: int, ask: Callable[[int], None]
 ) -> Iterator[Row]:
     """Memories grow under load, so the idle recalls are timed both before and after it."""
-    idle = on_schedule(recalls, LOADED_SECONDS / 2, ask)
+    idle, aside = on_schedule(recalls, LOADED_SECONDS / 2, ask), stack.set_aside()
     with ThreadPoolExecutor() as pool:
         streaming = pool.submit(stream, stack.broker, "hebbflow", traffic, rate, LOADED_SECONDS)
         probing = pool.submit(on_schedule, 2, LOADED_SECONDS, lambda _: _until_recallable(stack))
         loaded = p95(on_schedule(recalls, LOADED_SECONDS, ask))
         streaming.result()
+    stack.drain()
     idle += on_schedule(recalls, LOADED_SECONDS / 2, ask)
     yield Row(
         f"Recall p95 at half the top rate ({rate:,.0f} events/s), {recalls} recalls/s",
@@ -161,7 +173,11 @@ def _under_load(
         f"{loaded / p95(idle):.1f}×",
     )
     fresh = probing.result()
-    yield Row("Produce to recallable at that rate", f"p50 {p50(fresh):.0f} ms, p95 {p95(fresh):.0f} ms")
+    yield Row(
+        "Produce to recallable at that rate",
+        f"p50 {p50(fresh):.0f} ms, p95 {p95(fresh):.0f} ms",
+        f"{stack.set_aside() - aside} events set aside",
+    )
 
 
 def _until_recallable(stack: Stack) -> None:

@@ -42,7 +42,7 @@ class KafkaSettings(Rules):
         168, gt=0, description="How long input topics and dead letters keep text."
     )
     flood_events: int = Field(
-        100, gt=0, description="Of one user in a second, for each worker. More wait in the backfill topic."
+        100, gt=0, description="Of one user in a second, for each worker. More wait in the overflow topic."
     )
     compaction_lag_hours: float = Field(24, gt=0, description="How long the journal keeps erased bytes.")
     timeout_seconds: float = Field(10, gt=0, description="After this, a write fails loudly.")

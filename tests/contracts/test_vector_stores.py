@@ -147,3 +147,20 @@ def test_a_dropped_store_leaves_nothing(reopen):
     store.drop()
     with closing(reopen()) as store:
         assert (store.watermark(0), ids(store)) == (0, [])
+
+
+def test_after_a_failed_write_edge_vouches_for_no_other_partitions_lost_points(tmp_path, monkeypatch):
+    with closing(EdgeVectors(tmp_path / "vectors", 2)) as store:
+        assert store.watermark(0) == store.watermark(1) == 0
+        store.apply(1, [point(1)], [], 2)
+        with monkeypatch.context() as patch, pytest.raises(Unavailable):
+            patch.setattr("hebbflow.vectors.edge.LEAST_FREE", 2**62)
+            store.apply(0, [point(2)], [], 3)
+        with pytest.raises(Unavailable):
+            store.apply(1, [point(3)], [], 4)
+        assert store.watermark(0) == store.watermark(1) == 0
+        store.apply(0, [point(2)], [], 3)
+        with pytest.raises(Unavailable):
+            found(store, dense=EAST)
+        store.apply(1, [point(1), point(3)], [], 4)
+        assert sorted(found(store, dense=EAST)) == [1, 2, 3]

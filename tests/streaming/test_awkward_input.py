@@ -70,8 +70,9 @@ def test_a_producer_of_turns_cannot_pass_a_record_off_as_a_command():
     for header in (
         (HEADER, json.dumps(origin).encode()),
         (HEADER, None),
-        origin_header(origin, erase, Keyring(["another key altogether"])),
-        origin_header(origin, b"another value", KEYRING),
+        origin_header(origin, None, erase, Keyring(["another key altogether"])),
+        origin_header(origin, None, b"another value", KEYRING),
+        origin_header(origin, b"another key", erase, KEYRING),
     ):
         with pytest.raises(InvalidInput):
             decoder.records(Inbound(topics.turns.name, 0, 0, NOW, None, erase, [header]))
@@ -103,7 +104,9 @@ def test_a_command_that_was_never_delivered_is_read_while_turns_keep_coming():
     faust.deliver = lambda names, offer: offer(Inbound(*turns, 0, NOW, None, turn("t"), ()))
     intake = Intake(
         SimpleNamespace(
-            settings=settings, append=journalled.extend, journal=SimpleNamespace(keyring=KEYRING)
+            settings=settings,
+            append=journalled.extend,
+            journal=SimpleNamespace(keyring=KEYRING, log=SimpleNamespace(partitions=1)),
         ),
         broker,
         faust,

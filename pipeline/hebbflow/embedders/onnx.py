@@ -48,7 +48,8 @@ def model_file(model: str, names: Sequence[str]) -> str:
 
 class OnnxModel:
     def __init__(self, model: str, threads: int) -> None:
-        self._model, self._threads = model, threads
+        self._model, self._threads = model, threads or _cores()
+        self._bulk = threading.Semaphore(self._threads)
         self._lock = threading.Lock()
         self._loaded: tuple[Any, Any] | None = None
 
@@ -69,12 +70,16 @@ class OnnxModel:
             feed = {"input_ids": ids, "token_type_ids": types, "attention_mask": mask}
             return rows, session.run(None, {name: feed[name] for name in wanted})[0], mask
 
+        def run_in_turn(rows: list[int]) -> tuple[list[int], Matrix, Any]:
+            with self._bulk:
+                return run_batch(rows)
+
         batches = list(_of_like_length([len(encoding) for encoding in encodings]))
-        if len(batches) <= 1:
+        if len(batches) <= 1:  # such as a question, which waits for no large write
             yield from map(run_batch, batches)
             return
-        with ThreadPoolExecutor(self._threads or _cores()) as cores:  # its own, so that no call queues
-            yield from cores.map(run_batch, batches)
+        with ThreadPoolExecutor(self._threads) as cores:  # its own, so that large calls take turns
+            yield from cores.map(run_in_turn, batches)
 
     def _load(self) -> tuple[Any, Any]:
         with self._lock:

@@ -3,20 +3,14 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from hebbflow.streaming.broker import Broker, Outbound, Place
+from hebbflow.streaming.broker import Broker, Outbound
+from hebbflow.streaming.spare import spare_place
 from hebbflow_schemas.errors import InvalidInput
 from hebbflow_schemas.events import Turn
 from hebbflow_schemas.limits import Limits
-from hebbflow_schemas.names import owner_of, partition_of
+from hebbflow_schemas.names import owner_of
 from hebbflow_schemas.parsing import parse
 from hebbflow_schemas.results import AddReport, Rejection
-
-
-def backfill_place(broker: Broker, owner: str) -> Place:
-    """The worker that owns the user's journal partition takes it, and so sees the lag that it causes."""
-    topics, partitions = broker.topics, broker.partitions
-    home = partition_of(owner, partitions[topics.journal.name])
-    return topics.backfill.name, home % partitions[topics.backfill.name]
 
 
 def send_backfill(broker: Broker, turns: Sequence[Mapping[str, Any]], limits: Limits) -> AddReport:
@@ -29,5 +23,6 @@ def send_backfill(broker: Broker, turns: Sequence[Mapping[str, Any]], limits: Li
             rejected.append(Rejection(index=index, reason=str(error)))
         else:
             owner, value = owner_of(turn.tenant, turn.user_id), turn.model_dump_json(exclude_defaults=True)
-            records.append(Outbound(*backfill_place(broker, owner), owner.encode(), value.encode()))
+            place = spare_place(broker, broker.topics.backfill.name, owner)
+            records.append(Outbound(*place, owner.encode(), value.encode()))
     return AddReport(recallable=False, accepted=len(broker.send(records)), rejected=rejected)

@@ -33,7 +33,7 @@ class Decoder:
         }
 
     def kind_of(self, topic: str) -> str:
-        return self._kinds.get(topic, "mapped")
+        return self._kinds.get(topic, "overflow" if topic == self._topics.overflow.name else "mapped")
 
     def records(self, inbound: Inbound) -> list[Record]:
         origin = origin_of(inbound, self._keyring)
@@ -51,7 +51,7 @@ class Decoder:
     def set_aside(self, inbound: Inbound, received_at: int, place: Place) -> Outbound:
         """The same record for another topic, where it will decode just as it has here."""
         origin = origin_of(inbound, self._keyring)._replace(received_at=received_at)
-        headers = [origin_header(origin, inbound.value, self._keyring), *_trace_header(inbound)]
+        headers = [origin_header(origin, inbound.key, inbound.value, self._keyring), *_trace_header(inbound)]
         return Outbound(*place, inbound.key, inbound.value, headers)
 
     def dead_letter(self, inbound: Inbound, reason: str) -> Outbound:
@@ -98,7 +98,10 @@ class Decoder:
 
 def live_topics(settings: Settings, topics: Topics) -> list[str]:
     ours = (topics.turns.name, topics.recalls.name, topics.commands.name)
-    return sorted({*ours, *(mapping.topic for mapping in settings.mappings)} - {topics.backfill.name})
+    return sorted(
+        {*ours, *(mapping.topic for mapping in settings.mappings)}
+        - {topics.backfill.name, topics.overflow.name}
+    )
 
 
 def resent(letter: DeadLetter, topics: Topics, keyring: Keyring) -> Outbound:
@@ -110,7 +113,7 @@ def resent(letter: DeadLetter, topics: Topics, keyring: Keyring) -> Outbound:
     key, value = (
         b64decode(part) if part is not None else None for part in (letter.key_base64, letter.value_base64)
     )
-    return Outbound(topics.turns.name, None, key, value, [origin_header(origin, value, keyring)])
+    return Outbound(topics.turns.name, None, key, value, [origin_header(origin, key, value, keyring)])
 
 
 def _trace_header(inbound: Inbound) -> Headers:

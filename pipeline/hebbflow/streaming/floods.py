@@ -1,25 +1,32 @@
 """Telling a flood from a conversation. A partition is folded in order, so one would delay all behind it."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
 
 from hebbflow_agents.fold.admission import ERASURES
 from hebbflow_schemas.records import Record
 from hebbflow_schemas.times import SECOND
 
-MOST_COUNTS = 50_000
+MOST_KEPT = 20_000
 
 
 class Floods:
     def __init__(self, most: int) -> None:
-        self._most = most
-        self._counts: Counter[tuple[str, int]] = Counter()
+        self._most, self._kept = most, 0
+        self._admitted: dict[tuple[str, int], set[Hashable]] = defaultdict(set)
 
-    def is_excess(self, event: Sequence[Record]) -> bool:
-        """Whether its owner has already sent their most in the second that it came. No erasure waits."""
-        if not event or isinstance(event[0].body, ERASURES):
+    def is_excess(self, name: Hashable, event: Sequence[Record]) -> bool:
+        """Whether its owner has already sent their most in the second that it came.
+
+        An event that is tried again under the same `name` counts once. One that erases never waits.
+        """
+        if len({record.owner for record in event}) != 1 or any(isinstance(r.body, ERASURES) for r in event):
             return False
-        if len(self._counts) >= MOST_COUNTS:
-            self._counts.clear()
-        self._counts[second := (event[0].owner, event[0].received_at // SECOND)] += 1
-        return self._counts[second] > self._most
+        if self._kept >= MOST_KEPT:
+            self._admitted.clear()
+            self._kept = 0
+        admitted = self._admitted[event[0].owner, event[0].received_at // SECOND]
+        if len(admitted) < self._most:
+            admitted.add(name)
+            self._kept += 1
+        return name not in admitted

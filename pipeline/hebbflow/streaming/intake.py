@@ -7,15 +7,17 @@ from hebbflow import metrics
 from hebbflow.logs import log
 from hebbflow.precedence import give_way
 from hebbflow.runtime import Runtime
-from hebbflow.streaming.backfill import backfill_place
 from hebbflow.streaming.broker import Broker, Inbound, Outbound, Place
 from hebbflow.streaming.decoding import Decoder, live_topics
 from hebbflow.streaming.faust_app import FaustApp, group_of
 from hebbflow.streaming.floods import Floods
 from hebbflow.streaming.inbox import Inbox
+from hebbflow.streaming.spare import SpareTopic, spare_group, spare_place
 from hebbflow.streaming.stage import ROUND_SECONDS, Stage
-from hebbflow_schemas.errors import InvalidInput
+from hebbflow_schemas.errors import InvalidInput, Unavailable
 from hebbflow_schemas.records import Record
+
+Event = tuple[Inbound, list[Record]]
 
 BATCH_BYTES = 2**20
 """Of input in one step, which bounds how long a stop waits for the embedder."""
@@ -23,17 +25,20 @@ BATCH_BYTES = 2**20
 
 class Intake(Stage):
     def __init__(
-        self, runtime: Runtime, broker: Broker, faust: FaustApp, may_backfill: Callable[[], bool]
+        self, runtime: Runtime, broker: Broker, faust: FaustApp, projector_has_time: Callable[[], bool]
     ) -> None:
         super().__init__("intake", faust)
         self._runtime, self._broker, self._batch = runtime, broker, runtime.settings.batch
         self._decoder = Decoder(runtime.settings, broker.topics, runtime.journal.keyring)
         self._inbox = Inbox(4 * self._batch)
-        self._topics, self._may_backfill = live_topics(runtime.settings, broker.topics), may_backfill
+        self._topics, self._projector_has_time = (
+            live_topics(runtime.settings, broker.topics),
+            projector_has_time,
+        )
         self._floods = Floods(runtime.settings.kafka.flood_events)
-        self._backfill_group = f"{runtime.settings.prefix}.backfill"
+        self._overflow = SpareTopic(broker.topics.overflow.name, broker, spare_group(runtime.settings))
+        self.backfill = SpareTopic(broker.topics.backfill.name, broker, spare_group(runtime.settings))
         self._delivered_to: dict[Place, int] = {}
-        self.backfilling = True
         faust.deliver(self._topics, self._inbox.offer)
 
     def step(self, looking: bool) -> None:
@@ -43,14 +48,11 @@ class Intake(Stage):
         ends = self._broker.ends(mine) if looking else {}
         if looking:
             self.note_ends(ends)
-            self.backfilling = bool(
-                self._backfill_left(self._broker.places(self._broker.topics.backfill.name))
-            )
+            self._overflow.look()
+            self.backfill.look()
         ready = [place for place in mine if not self.is_resting(place)]
-        busy = (
-            any(self._delivered_to.get(place, 0) > self.positions[place] for place in ready)
-            or self._backfill()
-        )
+        spared = [self._take_spare(topic) for topic in (self._overflow, self.backfill)]
+        busy = any(spared) or any(self._delivered_to.get(place, 0) > self.positions[place] for place in ready)
         delivered = self._inbox.take(self._batch, 0 if busy else ROUND_SECONDS / 4)
         self._delivered_to |= {place: records[-1].offset + 1 for place, records in delivered.items()}
         wanted = {place: max(ends.get(place, 0), self._delivered_to.get(place, 0)) for place in ready}
@@ -80,34 +82,29 @@ class Intake(Stage):
                     records, room = _within(records, room)
                     yield place, records, records[-1].offset + 1 if records else end
 
-    def _backfill(self) -> bool:
-        """If live traffic leaves time, take a batch for a journal partition that this worker owns."""
-        if not (self.backfilling and max(self.lag, len(self._inbox)) < self._batch and self._may_backfill()):
-            return False
-        topics, partitions = self._broker.topics, self._runtime.journal.log.partitions
-        places = self._broker.places(topics.backfill.name)
-        mine = [
-            place for place in places if (topics.journal.name, place[1] % partitions) in self.faust.assigned
-        ]
-        for place, (start, end) in self._backfill_left(mine).items():
-            if not self.is_resting(place):
-                with self.alone(place):
-                    records, _ = _within(self._broker.read(place, start, end, self._batch), BATCH_BYTES)
-                    self._journal(records)
-                    self._broker.commit(
-                        self._backfill_group, place, records[-1].offset + 1 if records else end
-                    )
-                    return True
-        return False
-
-    def _backfill_left(self, places: Sequence[Place]) -> dict[Place, tuple[int, int]]:
-        ends = {place: end for place, end in self._broker.ends(places).items() if end}
-        starts = self._broker.committed(self._backfill_group, ends)
-        return {place: (start, ends[place]) for place, start in starts.items() if start < ends[place]}
+    def _take_spare(self, topic: SpareTopic) -> bool:
+        """Take a batch for a journal partition that this worker owns."""
+        journal, partitions = self._broker.topics.journal.name, self._runtime.journal.log.partitions
+        turn = topic.next(
+            lambda place: (
+                (journal, place[1] % partitions) in self.faust.assigned and not self.is_resting(place)
+            ),
+            lambda: max(self.lag, len(self._inbox)) < self._batch and self._projector_has_time(),
+        )
+        if turn:
+            place, left = turn
+            with self.alone(place):
+                records, _ = _within(
+                    self._broker.read(place, left.start, left.stop, self._batch), BATCH_BYTES
+                )
+                self._journal(records)
+                topic.commit(place, records[-1].offset + 1 if records else left.stop)
+        return turn is not None
 
     def _journal(self, inbound: Sequence[Inbound]) -> None:
-        records: list[Record] = []
-        elsewhere: list[Outbound] = []
+        taken: list[Event] = []
+        excess: list[Event] = []
+        letters: list[Outbound] = []
         outcomes: Counter[tuple[str, str]] = Counter()
         for each in inbound:
             give_way()
@@ -115,24 +112,39 @@ class Intake(Stage):
                 decoded = self._decoder.records(each)
             except Exception as error:  # whatever a record does to intake, it must not stall its partition
                 known = isinstance(error, InvalidInput)
-                reason = str(error) if known else type(error).__name__
-                elsewhere.append(self._decoder.dead_letter(each, reason))
+                letters.append(self._decoder.dead_letter(each, str(error) if known else type(error).__name__))
                 log.warning("dead letter", topic=each.topic, partition=each.partition, offset=each.offset)
                 outcomes[each.topic, "invalid"] += 1
-                continue
-            if each.topic in self._topics and self._floods.is_excess(decoded):
-                place = backfill_place(self._broker, decoded[0].owner)
-                elsewhere.append(self._decoder.set_aside(each, decoded[0].received_at, place))
-                outcomes[each.topic, "set_aside"] += 1
             else:
-                records += decoded
-                outcomes[each.topic, "journalled" if decoded else "skipped"] += 1
-        if records:
+                name = (each.topic, each.partition, each.offset)
+                flooding = each.topic in self._topics and self._floods.is_excess(name, decoded)
+                (excess if flooding else taken).append((each, decoded))
+        if self._set_aside(excess):
+            outcomes.update((each.topic, "set_aside") for each, _ in excess)
+        else:
+            taken += excess
+        outcomes.update((each.topic, "journalled" if decoded else "skipped") for each, decoded in taken)
+        if records := [record for _, decoded in taken for record in decoded]:
             self._runtime.append(records)
-        self._broker.send(elsewhere)
+        self._broker.send(letters)
         for (topic, outcome), count in outcomes.items():
             metrics.INPUTS.labels(self._decoder.kind_of(topic), outcome).inc(count)
             metrics.DEAD_LETTERS.labels(topic).inc(count if outcome == "invalid" else 0)
+
+    def _set_aside(self, events: Sequence[Event]) -> bool:
+        """False if the overflow refuses one, say for its size. Those that it did take will be duplicates."""
+        outbound = [
+            self._decoder.set_aside(
+                each, first.received_at, spare_place(self._broker, self._overflow.name, first.owner)
+            )
+            for each, (first, *_) in events
+        ]
+        try:
+            self._broker.send(outbound)
+        except Unavailable as error:
+            log.warning("a flood could not be set aside", cause=str(error))
+            return False
+        return True
 
 
 def _within(records: Sequence[Inbound], room: int) -> tuple[list[Inbound], int]:

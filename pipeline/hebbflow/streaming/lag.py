@@ -10,6 +10,7 @@ from hebbflow.streaming.broker import Place
 from hebbflow.streaming.decoding import live_topics
 from hebbflow.streaming.faust_app import group_of
 from hebbflow.streaming.journal import KafkaLog
+from hebbflow.streaming.spare import spare_group
 from hebbflow_schemas.errors import Unavailable
 
 ROUND_SECONDS = 5.0
@@ -53,12 +54,13 @@ def measure(runtime: Runtime) -> dict[tuple[str, Place], int]:
     broker, topics = log.broker, log.broker.topics
     stages = {
         "intake": [p for topic in live_topics(settings, topics) for p in broker.places(topic)],
+        "overflow": broker.places(topics.overflow.name),
         "backfill": broker.places(topics.backfill.name),
         "projector": broker.places(topics.journal.name),
     }
     ends = broker.ends(place for places in stages.values() for place in places)
     positions = broker.committed(group_of(settings), [*stages["intake"], *stages["projector"]])
-    positions |= broker.committed(f"{settings.prefix}.backfill", stages["backfill"])
+    positions |= broker.committed(spare_group(settings), [*stages["overflow"], *stages["backfill"]])
     with suppress(Unavailable):  # without the graph, the offsets that workers committed stand in for it
         for place in stages["projector"]:
             positions[place] = runtime.generations.writing(place[1]).graph.watermark().offset

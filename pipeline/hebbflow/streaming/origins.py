@@ -24,16 +24,21 @@ class Origin(NamedTuple):
     """The microsecond that intake gave it, if it got that far."""
 
 
-def origin_header(origin: Origin, value: bytes | None, keyring: Keyring) -> tuple[str, bytes]:
-    return HEADER, keyring.sign(_name(value), msgspec.json.encode(origin))
+def origin_header(
+    origin: Origin, key: bytes | None, value: bytes | None, keyring: Keyring
+) -> tuple[str, bytes]:
+    return HEADER, keyring.sign(_name(key, value), msgspec.json.encode(origin))
 
 
 def origin_of(inbound: Inbound, keyring: Keyring) -> Origin:
     for header in (value for name, value in inbound.headers if name == HEADER and value):
         with suppress(Damaged):
-            return msgspec.json.decode(keyring.open(_name(inbound.value), header)[0], type=Origin)
+            return msgspec.json.decode(
+                keyring.open(_name(inbound.key, inbound.value), header)[0], type=Origin
+            )
     return Origin(inbound.topic, inbound.partition, inbound.offset, inbound.millis)
 
 
-def _name(value: bytes | None) -> str:
-    return f"{HEADER}/{sha256(value or b'').hexdigest()}"
+def _name(key: bytes | None, value: bytes | None) -> str:
+    """Binds the header to its record. A mapping can read the user's id off the key."""
+    return f"{HEADER}/{sha256(msgspec.msgpack.encode((key, value))).hexdigest()}"

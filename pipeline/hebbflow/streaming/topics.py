@@ -36,6 +36,7 @@ class Topics:
 
         self.turns, self.recalls = topic("turns", inputs), topic("recalls", inputs)
         self.commands, self.backfill = topic("commands", inputs), topic("backfill", inputs)
+        self.overflow = topic("overflow", inputs)
         self.dead_letters = topic("dead-letters", inputs | {"retention.bytes": str(DEAD_LETTER_BYTES)}, 1)
         self.journal, self.catalog = topic("journal", for_ever), topic("catalog", for_ever, 1)
 

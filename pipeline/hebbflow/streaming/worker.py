@@ -19,7 +19,7 @@ class Worker:
     def __init__(self, runtime: Runtime) -> None:
         log = runtime.journal.log
         assert isinstance(log, KafkaLog), "only a streaming runtime has workers"
-        self._runtime, self._backfill_topic = runtime, log.broker.topics.backfill.name
+        self._runtime = runtime
         self._faust = FaustApp(runtime.settings)
         self._projection = Projection(runtime, log, self._faust)
         self._intake = Intake(runtime, log.broker, self._faust, self._projection.has_time)
@@ -51,7 +51,8 @@ class Worker:
         return outside + [stage.name for stage in self._stages if stage.stalled()]
 
     def _may_sleep(self, mind: Mind) -> bool:
-        return not (self._intake.backfilling and mind.heard_from == self._backfill_topic)
+        backfill = self._intake.backfill
+        return not (backfill.has_records and mind.heard_from == backfill.name)
 
     def _sweep(self) -> None:
         """Drop what a rebuild killed after its switch left behind, once every reader has moved on."""

@@ -40,11 +40,19 @@ class EdgeVectors:
         self._shard: edge.EdgeShard | None = None
         self._marks: dict[int, int] = {}
         self._flushed_at = time.monotonic()
-        self._unsaved = self._behind = self._closed = False
+        self._closed = False
+        # Sets of partitions. A failed write undoes what was unsaved in all of them.
+        self._unsaved: set[int] = set()
+        self._behind: set[int] = set()
+        self._failures, self._seen = 0, threading.local()
+        """A writer that has not read its watermark since the last failure may be ahead of the shard."""
 
     def apply(self, partition: int, added: Sequence[Point], removed: Sequence[str], watermark: int) -> None:
         """In small steps, since each holds both the shard and the interpreter from a waiting recall."""
         with self._applying:
+            if getattr(self._seen, "failures", self._failures) != self._failures:
+                raise Unavailable("the vector index went back when a write failed")
+            self._unsaved.add(partition)
             with self._engine(writing=True) as shard:
                 if shutil.disk_usage(self._folder).free < LEAST_FREE:
                     raise OSError("the disk is full")
@@ -56,12 +64,14 @@ class EdgeVectors:
                 with self._engine(writing=True) as shard:
                     shard.update(edge.UpdateOperation.upsert_points(points))
             with self._lock:
-                self._marks[partition], self._unsaved, self._behind = watermark, True, False
+                self._marks[partition] = watermark
+                self._behind.discard(partition)
         if time.monotonic() - self._flushed_at > FLUSH_SECONDS:
             self.flush()
 
     def watermark(self, partition: int) -> int:
         with self._engine():
+            self._seen.failures = self._failures
             return self._marks.get(partition, 0)
 
     def search(self, searches: Sequence[Search]) -> list[list[Match]]:
@@ -94,7 +104,7 @@ class EdgeVectors:
                     draft = self._marks_file.with_suffix(".new")
                     draft.write_text(json.dumps(self._marks))
                     draft.replace(self._marks_file)
-                    self._unsaved = False
+                    self._unsaved.clear()
 
     def drop(self) -> None:
         self.close()
@@ -121,8 +131,9 @@ class EdgeVectors:
                 yield self._shard
             except Exception as error:  # Edge raises nothing narrower
                 if writing:  # it may be half done, so go back to what the saved watermarks vouch for
+                    self._behind |= self._unsaved
+                    self._failures += 1
                     self._release()
-                    self._behind = True
                 raise Unavailable(f"the vector index failed: {error}") from error
 
     def _open(self) -> edge.EdgeShard:
@@ -133,7 +144,7 @@ class EdgeVectors:
         return _create(self._folder / "shard", self._dimensions)
 
     def _release(self) -> None:
-        shard, self._shard, self._unsaved = self._shard, None, False
+        shard, self._shard, self._unsaved = self._shard, None, set()
         if shard:
             with suppress(Exception):
                 shard.close()

@@ -1,5 +1,6 @@
 """A Qdrant server, through qdrant-client. Per-owner term rarity needs server 1.19 or later."""
 
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -28,7 +29,7 @@ _INDEXES: dict[str, Any] = {
 class QdrantVectors:
     def __init__(self, client: QdrantClient, collection: str, dimensions: int) -> None:
         self._client, self._collection, self._dimensions = client, collection, dimensions
-        self._prepared = False
+        self._prepared, self._preparing = False, threading.Lock()
 
     def apply(self, partition: int, added: Sequence[Point], removed: Sequence[str], watermark: int) -> None:
         # The watermark is a point too, with no vector, so a snapshot holds both or neither.
@@ -90,8 +91,10 @@ class QdrantVectors:
     def _server(self, *, writing: bool = False) -> Iterator[QdrantClient]:
         """Only a projector makes the collection. To a reader, its absence is an outage."""
         try:
-            if writing and not self._prepared:
-                self._prepare()
+            if writing:
+                with self._preparing:
+                    if not self._prepared:
+                        self._prepare()
             yield self._client
         except (ApiException, QdrantException, OSError) as error:
             self._prepared = False  # it may come back empty
