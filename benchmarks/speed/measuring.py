@@ -48,6 +48,5 @@ def bytes_in(path: Path) -> int:
 
 
 def resident_mib(pid: int) -> float:
-    """Memory that the process itself holds, without the files that it has mapped."""
     status = dict(line.split(":", 1) for line in Path(f"/proc/{pid}/status").read_text().splitlines())
-    return int(status["RssAnon"].split()[0]) / 1024
+    return int(status["VmRSS"].split()[0]) / 1024

@@ -1,99 +1,29 @@
-"""The streaming measures, on real Kafka and Neo4j. `hebbflow serve` hosts the workers and Qdrant Edge."""
+"""The streaming measures, on real Kafka and Neo4j."""
 
-import re
 import secrets
-import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing
 from itertools import islice
 from pathlib import Path
 from typing import Any
-
-import httpx
 
 from benchmarks.speed.corpus import Corpus, Event
 from benchmarks.speed.load import on_schedule, produce, stream
 from benchmarks.speed.measuring import Row, bytes_in, latencies, p50, p95, resident_mib
 from benchmarks.speed.parts import bare_seconds
+from benchmarks.speed.stack import Stack
 from hebbflow import Memory
 from hebbflow.bootstrap import open_streaming
 from hebbflow.client.local import Local
-from hebbflow.settings import load_settings
-from hebbflow.streaming.broker import Broker
-from infra.servers import Api, Kafka, Neo4j
+from infra.servers import Worker
+from tests.stand_ins.qdrant import QdrantStandIn
 
 USERS = 1000
 LOADED_SECONDS = 30
 RECALLS_A_SECOND = (4, 10)
 WARM_UP = 20_000
 """Events of each kind of load that go untimed, while the JVMs compile."""
-
-
-class Stack(ExitStack):
-    def __init__(self, folder: Path) -> None:
-        super().__init__()
-        self.folder, key = folder, secrets.token_hex(32)
-        self.polling = threading.Lock()
-        self.kafka, self.neo4j = Kafka(folder / "kafka"), Neo4j(folder / "neo4j")
-        self.variables = {
-            "HEBBFLOW_EMBEDDER": "static",
-            "HEBBFLOW_SIGNING_KEYS": key,
-            "HEBBFLOW_KAFKA__SERVERS": self.kafka.address,
-            "HEBBFLOW_KAFKA__PARTITIONS": "4",
-            "HEBBFLOW_NEO4J__URLS": self.neo4j.url,
-        }
-        self.api = Api(folder / "api", self.variables)
-        stores = {
-            "kafka": {"servers": self.kafka.address, "partitions": 4},
-            "neo4j": {"urls": [self.neo4j.url]},
-        }
-        self.settings = load_settings(
-            {
-                "embedder": "static",
-                "signing_keys": [key],
-                "data": self.api.settings["HEBBFLOW_DATA"],
-                **stores,
-            }
-        )
-
-    def start(self) -> None:
-        for server in (self.kafka, self.neo4j):
-            self.callback(server.stop)
-            server.launch()
-        for server in (self.kafka, self.neo4j):
-            server.wait_ready()
-        self.broker: Broker = self.enter_context(closing(Broker(self.settings)))
-        self.enter_context(self.api)
-        self.memory = self.enter_context(Memory(self.api.url))
-        self._http = self.enter_context(httpx.Client(base_url=self.api.url, timeout=60))
-        self.memory.add("warm", "up")
-
-    def folded(self) -> int:
-        """Turns and recalls, without what hebbflow journals of its own accord."""
-        return self._counted('hebbflow_records_total{kind="(said|recalled)".*')
-
-    def set_aside(self) -> int:
-        return self._counted('hebbflow_inputs_total{.*"set_aside"}')
-
-    def drain(self) -> None:
-        before = -1
-        while before < (before := self.folded()):
-            time.sleep(2)
-
-    def _counted(self, series: str) -> int:
-        samples = (line.rpartition(" ") for line in self._http.get("/metrics").text.splitlines())
-        return int(sum(float(value) for name, _, value in samples if re.fullmatch(series, name)))
-
-    def rate_of(self, events: Iterable[tuple[str, Event]]) -> float:
-        """Events a second, from the first being produced to the last being recallable."""
-        events = list(events)
-        goal, started = self.folded() + len(events), time.perf_counter()
-        produce(self.broker, "hebbflow", events)
-        while self.folded() < goal:
-            time.sleep(0.2)
-        return len(events) / (time.perf_counter() - started)
 
 
 def pipeline(corpus: Corpus, folder: Path) -> Iterator[Row]:
@@ -139,20 +69,22 @@ def pipeline(corpus: Corpus, folder: Path) -> Iterator[Row]:
 
 
 def backlog(corpus: Corpus, folder: Path, events: int, patience: float) -> Iterator[Row]:
-    with Stack(folder / "backlog") as stack:
+    """A `hebbflow worker` by itself. Its vectors go to the stand-in for a Qdrant server, in another process."""
+    with Stack(folder / "backlog") as stack, QdrantStandIn(folder / "qdrant") as qdrant:
         stack.start()
         stack.api.stop()
         produce(stack.broker, "hebbflow", islice(corpus.traffic(USERS, 1, ""), events))
-        stack.api.start()
-        samples, deadline = [], time.monotonic() + patience
-        while (folded := stack.folded()) < events and time.monotonic() < deadline:
-            samples.append(round(resident_mib(stack.api.pid or 0)))
-            time.sleep(2)
-        spaced = [samples[(len(samples) - 1) * tenth // 10] for tenth in (1, 4, 7, 10)]
-        yield Row(
-            f"Worker memory on a backlog of {events:,}",
-            f"{', '.join(map(str, spaced))} MiB, at most {max(samples)}; {folded:,} events drained",
-        )
+        with Worker(folder / "worker", stack.variables | {"HEBBFLOW_QDRANT__URL": qdrant.url}) as worker:
+            stack.watched = worker.url
+            samples, deadline = [], time.monotonic() + patience
+            while (folded := stack.folded()) < events and time.monotonic() < deadline:
+                samples.append(round(resident_mib(worker.pid or 0)))
+                time.sleep(2)
+    spaced = [samples[(len(samples) - 1) * tenth // 10] for tenth in (1, 4, 7, 10)]
+    yield Row(
+        f"Worker memory on a backlog of {events:,}",
+        f"{', '.join(map(str, spaced))} MiB, at most {max(samples)}; {folded:,} events drained",
+    )
 
 
 def _under_load(

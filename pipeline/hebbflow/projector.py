@@ -83,6 +83,7 @@ class Projector:
     def reindex(self, start: int, end: int) -> None:
         """Make the vectors agree with the graph for the records in `[start, end)`, with no embedder."""
         with self._lock:
+            self.vectors.watermark(self.partition)  # a store may refuse a writer that has not looked lately
             for orphans in list(self.orphans(end)):
                 self.vectors.apply(self.partition, [], orphans, start)
             for stored in self.journal.batches(self.partition, start, end, self.batch):
