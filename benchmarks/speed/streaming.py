@@ -69,7 +69,7 @@ def pipeline(corpus: Corpus, folder: Path) -> Iterator[Row]:
 
 
 def backlog(corpus: Corpus, folder: Path, events: int, patience: float) -> Iterator[Row]:
-    """A `hebbflow worker` by itself. Its vectors go to the stand-in for a Qdrant server, in another process."""
+    """A `hebbflow worker` by itself. Its vectors go to the stand-in for a Qdrant server."""
     with Stack(folder / "backlog") as stack, QdrantStandIn(folder / "qdrant") as qdrant:
         stack.start()
         stack.api.stop()
