@@ -15,7 +15,7 @@ from benchmarks import labelled
 from benchmarks.labelled import LabelledSet, Outcome
 from hebbflow import Memory, clock
 from hebbflow.runtime import Runtime
-from hebbflow_agents.intake import Arrival, refs_of
+from hebbflow_agents.ingest.records import Arrival, refs_of
 from hebbflow_schemas.names import fingerprint, owner_of
 from hebbflow_schemas.records import Slept
 

@@ -17,7 +17,7 @@ from typing import Any
 from benchmarks.labelled import UNLIMITED, LabelledSet, Learning, Outcome, gain, interval, judge, load, score
 from hebbflow import Memory
 from hebbflow.settings import load_settings
-from hebbflow_agents.retrieval.rules import Weights
+from hebbflow_agents.recall.rules import Weights
 from hebbflow_agents.text.tokens import estimate_tokens
 
 SMALL_TALK = Path(__file__).parent / "sets" / "small-talk.held-out.jsonl"

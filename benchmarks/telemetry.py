@@ -18,8 +18,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hebbflow import Memory
-from hebbflow.bootstrap import open_embedded
-from hebbflow.client.local import Local
+from hebbflow.api.client.local import Local
+from hebbflow.runners.wiring import open_embedded
 from hebbflow.settings import TelemetrySettings, load_settings
 from hebbflow.telemetry import Telemetry
 

@@ -10,7 +10,7 @@ from random import Random
 from benchmarks import diary
 from benchmarks.forgetting import runtime_of
 from hebbflow import Memory
-from hebbflow.service.listing import rows_of
+from hebbflow.recall.listing import rows_of
 from hebbflow_schemas.names import owner_of
 from hebbflow_schemas.rows import Edge, MemoryRow
 

@@ -9,8 +9,8 @@ import typer
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
-from hebbflow.cli import app
-from hebbflow.service import HANDLERS
+from hebbflow.api.cli import app
+from hebbflow.api.operations import HANDLERS
 from hebbflow.settings import Settings
 from hebbflow_schemas import requests
 from hebbflow_schemas.events import EVENTS

@@ -9,10 +9,11 @@ import pytest
 
 from hebbflow import Memory
 from hebbflow.journal import Journal
+from hebbflow.journal.broker import Outbound
+from hebbflow.journal.broker.kafka import KafkaBroker
+from hebbflow.journal.kafka import KafkaLog
 from hebbflow.journal.signing import Keyring
 from hebbflow.settings import Settings
-from hebbflow.streaming.broker import Broker, Outbound
-from hebbflow.streaming.journal import KafkaLog
 from infra.servers import Api, Worker
 
 
@@ -52,7 +53,7 @@ class Deployment(ExitStack):
         with pytest.MonkeyPatch.context() as patch:
             for name, value in self.settings.items():
                 patch.setenv(name, value)
-            self.broker = self.enter_context(closing(Broker(Settings())))
+            self.broker = self.enter_context(closing(KafkaBroker(Settings())))
         return self
 
     def add_worker(self):

@@ -17,8 +17,8 @@ from benchmarks.labelled import load
 from benchmarks.speed.corpus import Corpus
 from benchmarks.speed.measuring import Row, bytes_in, in_turn, latencies, p50, p95, seconds
 from hebbflow import Memory
-from hebbflow.embedders.onnx import MINILM, MODEL_FILES, OnnxEmbedder, model_file
-from hebbflow.embedders.static import StaticEmbedder
+from hebbflow.models.embedders.onnx import MINILM, MODEL_FILES, OnnxEmbedder, model_file
+from hebbflow.models.embedders.static import StaticEmbedder
 
 HEAVY = (
     "aiokafka",

@@ -7,7 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
 
 from benchmarks.speed.corpus import Event
-from hebbflow.streaming.broker import Broker, Outbound
+from hebbflow.journal.broker import Broker, Outbound
 
 TICK = 0.05
 

@@ -13,10 +13,11 @@ import neo4j
 
 from benchmarks.speed.corpus import Event
 from benchmarks.speed.measuring import seconds
-from hebbflow.embedders.static import StaticEmbedder
+from hebbflow.journal.broker import Broker, Outbound
+from hebbflow.journal.broker.kafka import KafkaBroker
+from hebbflow.models.embedders.static import StaticEmbedder
 from hebbflow.settings import Settings
-from hebbflow.streaming.broker import Broker, Outbound
-from hebbflow.vectors.edge import EdgeVectors
+from hebbflow.stores.vectors.edge import EdgeVectors
 from hebbflow_schemas.names import fingerprint
 from hebbflow_schemas.queries import Point
 
@@ -70,7 +71,7 @@ def _faust(turns: Sequence[Event], settings: Settings, folder: Path) -> float:
         await app.stop()
         return took
 
-    with closing(Broker(settings)) as broker:
+    with closing(KafkaBroker(settings)) as broker:
         return asyncio.run(pass_through(broker))
 
 

@@ -13,8 +13,9 @@ import httpx
 from benchmarks.speed.corpus import Event
 from benchmarks.speed.load import produce
 from hebbflow import Memory
+from hebbflow.journal.broker import Broker
+from hebbflow.journal.broker.kafka import KafkaBroker
 from hebbflow.settings import load_settings
-from hebbflow.streaming.broker import Broker
 from infra.servers import Api, Kafka, Neo4j
 
 
@@ -52,7 +53,7 @@ class Stack(ExitStack):
             server.launch()
         for server in (self.kafka, self.neo4j):
             server.wait_ready()
-        self.broker: Broker = self.enter_context(closing(Broker(self.settings)))
+        self.broker: Broker = self.enter_context(closing(KafkaBroker(self.settings)))
         self.enter_context(self.api)
         self.memory = self.enter_context(Memory(self.api.url))
         self._http = self.enter_context(httpx.Client(timeout=60))

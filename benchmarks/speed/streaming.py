@@ -14,8 +14,8 @@ from benchmarks.speed.measuring import Row, bytes_in, latencies, p50, p95, resid
 from benchmarks.speed.parts import bare_seconds
 from benchmarks.speed.stack import Stack
 from hebbflow import Memory
-from hebbflow.bootstrap import open_streaming
-from hebbflow.client.local import Local
+from hebbflow.api.client.local import Local
+from hebbflow.runners.wiring import open_streaming
 from infra.servers import Worker
 from tests.stand_ins.qdrant import QdrantStandIn
 

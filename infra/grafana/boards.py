@@ -71,6 +71,12 @@ def pipeline() -> Panels:
             {"{{stage}}": rate("store_errors_total", "stage")},
         ),
         chart(
+            "Halted partitions",
+            "They wait for an upgrade, or for a fault to be mended.",
+            "short",
+            {"{{stage}}: {{reason}}": "sum by (stage, reason) (hebbflow_halted)"},
+        ),
+        chart(
             "Dead letters",
             "By the topic that they came from.",
             "ops",

@@ -124,6 +124,22 @@ tests:
         eval_time: 4m
         exp_samples: [{labels: '{}', value: 1}]
 
+  - name: a partition that stays halted fires, by its reason
+    interval: 1m
+    input_series:
+      - {series: 'hebbflow_halted{stage="projector", partition="j/0", reason="upgrade"}', values: 1x10}
+      - {series: 'hebbflow_halted{stage="intake", partition="t/0", reason="fault"}', values: _x5 1x5}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="UpgradeNeeded", alertstate="firing"})
+        eval_time: 3m
+        exp_samples: [{labels: '{}', value: 1}]
+      - expr: count(ALERTS{alertname="PartitionHalted", alertstate="firing"})
+        eval_time: 3m
+        exp_samples: []
+      - expr: count(ALERTS{alertname="PartitionHalted", alertstate="firing"})
+        eval_time: 9m
+        exp_samples: [{labels: '{}', value: 1}]
+
   - name: a model that mostly fails fires
     interval: 1m
     input_series:

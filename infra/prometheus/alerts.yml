@@ -101,6 +101,22 @@ groups:
           summary: The journal holds a record that no signing key signed.
           runbook: docs/runbook.md#journalunreadable
 
+      - alert: UpgradeNeeded
+        expr: count(hebbflow_halted{reason="upgrade"}) > 0
+        for: 2m
+        labels: {severity: page}
+        annotations:
+          summary: A partition has halted at a record from a newer release. Upgrade the workers.
+          runbook: docs/runbook.md#upgradeneeded
+
+      - alert: PartitionHalted
+        expr: count(hebbflow_halted{reason="fault"}) > 0
+        for: 2m
+        labels: {severity: page}
+        annotations:
+          summary: A partition has halted on a bug or a wrong setting.
+          runbook: docs/runbook.md#partitionhalted
+
       - alert: OwnerQuarantined
         expr: |-
           sum(

@@ -1,7 +1,7 @@
 """Long-term memory for chat platforms. Importing this loads no driver and no model."""
 
-from hebbflow.client.async_memory import AsyncMemory
-from hebbflow.client.memory import Memory
+from hebbflow.api.client.async_memory import AsyncMemory
+from hebbflow.api.client.memory import Memory
 from hebbflow_schemas.errors import (
     Forbidden,
     HebbflowError,

@@ -1,3 +1,3 @@
-from hebbflow.cli import main
+from hebbflow.api.cli import main
 
 main()

@@ -45,6 +45,10 @@ class Misconfigured(HebbflowError):
     status = 409
 
 
+class NeedsUpgrade(Misconfigured):
+    """What is stored was written by a newer release. It is left untouched."""
+
+
 class Unavailable(HebbflowError):
     """A store or a model cannot be reached. The same call may succeed later."""
 

@@ -7,10 +7,10 @@ import pytest
 from fastapi.routing import iter_route_contexts
 from starlette.testclient import TestClient
 
-from hebbflow.bootstrap import open_runtime
-from hebbflow.server.access import Access
-from hebbflow.server.app import create_app
-from hebbflow.server.keys import KeyFile
+from hebbflow.api.http.access import Access
+from hebbflow.api.http.app import create_app
+from hebbflow.api.http.keys import KeyFile
+from hebbflow.runners.wiring import open_runtime
 from hebbflow.settings import load_settings
 from tests.stand_ins.openai import OpenAIStandIn
 

@@ -37,8 +37,8 @@ def test_what_cannot_be_audited_is_not_done(site):
 
 
 def test_the_audit_log_is_bounded(site, monkeypatch):
-    monkeypatch.setattr("hebbflow.server.access.AUDIT_FILE_BYTES", 1)
-    monkeypatch.setattr("hebbflow.server.access.AUDIT_FILES", 2)
+    monkeypatch.setattr("hebbflow.api.http.access.AUDIT_FILE_BYTES", 1)
+    monkeypatch.setattr("hebbflow.api.http.access.AUDIT_FILES", 2)
     for tenant in "abcde":
         site.ok(site.operator, "users", tenant=tenant)
     files = sorted(site.audit_file.parent.glob("audit.jsonl*"))

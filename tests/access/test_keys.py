@@ -6,8 +6,8 @@ from types import SimpleNamespace
 import pytest
 
 from hebbflow import InvalidInput, Memory, RateLimited, Unauthorized
-from hebbflow.client.remote import PAUSES
-from hebbflow.server.keys import KeyFile
+from hebbflow.api.client.remote import PAUSES
+from hebbflow.api.http.keys import KeyFile
 from hebbflow_schemas.operations import OPERATIONS
 from tests.stand_ins.openai import OpenAIStandIn
 
@@ -90,7 +90,7 @@ def test_a_key_whose_bounds_could_not_hold_is_not_made(tmp_path, arguments, caus
 
 def test_each_key_has_its_own_rate_which_refills(shared_site, monkeypatch):
     clock = SimpleNamespace(monotonic=lambda: clock.now, now=0.0)
-    monkeypatch.setattr("hebbflow.server.access.time", clock)
+    monkeypatch.setattr("hebbflow.api.http.access.time", clock)
     slow, other = (shared_site.key("read", per_second=2) for _ in range(2))
 
     def statuses(key, count):
@@ -105,7 +105,7 @@ def test_each_key_has_its_own_rate_which_refills(shared_site, monkeypatch):
 
 
 def test_the_client_waits_out_a_429_for_a_while(monkeypatch):
-    monkeypatch.setattr("hebbflow.client.remote.time", SimpleNamespace(sleep=lambda _: None))
+    monkeypatch.setattr("hebbflow.api.client.remote.time", SimpleNamespace(sleep=lambda _: None))
     answers = [429, 429, {"digest": "abc"}]
     with OpenAIStandIn(lambda _: answers.pop(0)) as server, Memory(server.url) as memory:
         assert memory.digest("ana") == "abc"
@@ -113,7 +113,7 @@ def test_the_client_waits_out_a_429_for_a_while(monkeypatch):
 
 def test_the_client_raises_what_the_server_refuses(shared_site, monkeypatch):
     paused = []
-    monkeypatch.setattr("hebbflow.client.remote.time", SimpleNamespace(sleep=paused.append))
+    monkeypatch.setattr("hebbflow.api.client.remote.time", SimpleNamespace(sleep=paused.append))
 
     def through_the_site(key):
         memory = Memory("http://127.0.0.1:8080", api_key=key)
@@ -133,6 +133,6 @@ def test_the_client_raises_what_the_server_refuses(shared_site, monkeypatch):
 
 
 def test_a_full_queue_turns_requests_away(shared_site, monkeypatch):
-    monkeypatch.setattr("hebbflow.server.app.MOST_WAITING", 0)
+    monkeypatch.setattr("hebbflow.api.http.app.MOST_WAITING", 0)
     response = shared_site.post(shared_site.operator, "users")
     assert (response.status_code, response.headers["Retry-After"]) == (503, "1")

@@ -5,8 +5,8 @@ import logging
 import pytest
 
 from hebbflow import Misconfigured
-from hebbflow.cli import app
-from hebbflow.service import HANDLERS
+from hebbflow.api.cli import app
+from hebbflow.api.operations import HANDLERS
 from hebbflow_schemas import operations as op
 
 

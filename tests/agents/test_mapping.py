@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from pydantic import ValidationError
 
-from hebbflow_agents.mapping import map_event, unwrap_cloud_event
+from hebbflow_agents.ingest.mapping import map_event, unwrap_cloud_event
 from hebbflow_schemas.errors import InvalidInput
 from hebbflow_schemas.events import Command, RecallEvent, Turn
 from hebbflow_schemas.mapping import TopicMapping

@@ -3,7 +3,7 @@ import inspect
 import threading
 
 from hebbflow import AsyncMemory, Memory
-from hebbflow.embedders.static import StaticEmbedder
+from hebbflow.models.embedders.static import StaticEmbedder
 from hebbflow_schemas import operations
 
 

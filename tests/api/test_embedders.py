@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from hebbflow import Memory, Misconfigured, Unavailable
-from hebbflow.embedders.onnx import OnnxEmbedder
-from hebbflow.embedders.openai import LONGEST_INPUT, OpenAIEmbedder
+from hebbflow.models.embedders.onnx import OnnxEmbedder
+from hebbflow.models.embedders.openai import LONGEST_INPUT, OpenAIEmbedder
 from hebbflow.settings import EmbeddingSettings
 from tests.servers import needs
 from tests.stand_ins.openai import CUT_OFF, OpenAIStandIn

@@ -85,8 +85,8 @@ def test_a_mistyped_address_does_not_become_a_folder(location, tmp_path, monkeyp
 
 def test_importing_and_asking_for_help_load_no_driver_and_no_model():
     done = python(
-        "import sys, hebbflow, hebbflow.cli\n"
-        "hebbflow.cli.app(['--help'], standalone_mode=False)\n"
+        "import sys, hebbflow, hebbflow.api.cli\n"
+        "hebbflow.api.cli.app(['--help'], standalone_mode=False)\n"
         "print(*sys.modules, file=sys.stderr)"
     )
     assert "recall" in done.stdout

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from hebbflow.cli import main
+from hebbflow.api.cli import main
 
 
 @dataclass

@@ -1,8 +1,8 @@
 import pytest
 import typer
 
-from hebbflow.cli import app
-from hebbflow.server.keys import KeyFile
+from hebbflow.api.cli import app
+from hebbflow.api.http.keys import KeyFile
 
 
 def test_recall_prints_the_context_or_json_or_each_scores_parts(hebbflow, chat_log):

@@ -12,8 +12,9 @@ import httpx
 import pytest
 
 from hebbflow import Memory
+from hebbflow.journal.broker import Outbound
+from hebbflow.journal.broker.kafka import KafkaBroker
 from hebbflow.settings import Settings
-from hebbflow.streaming.broker import Broker, Outbound
 from hebbflow_schemas.errors import Unauthorized
 from tests.operations.watching import converse, panels_without_data, series
 from tests.serving import eventually
@@ -33,7 +34,7 @@ def compose(*arguments):
 
 
 def produce(turn):
-    with closing(Broker(Settings(kafka={"servers": "127.0.0.1:9092"}), create=False)) as broker:
+    with closing(KafkaBroker(Settings(kafka={"servers": "127.0.0.1:9092"}), create=False)) as broker:
         broker.send([Outbound(broker.topics.turns.name, None, None, json.dumps(turn).encode())])
 
 

@@ -5,11 +5,11 @@ from contextlib import closing
 import pytest
 from neo4j import GraphDatabase
 
-from hebbflow.graph import cypher
-from hebbflow.graph.neo4j import Neo4jGraph
-from hebbflow.journal.signing import FORMAT
 from hebbflow.settings import Neo4jSettings
+from hebbflow.stores.graph import cypher
+from hebbflow.stores.graph.neo4j import Neo4jGraph
 from hebbflow_schemas.errors import Misconfigured
+from hebbflow_schemas.versions import FORMAT
 
 
 @pytest.fixture

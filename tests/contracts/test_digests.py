@@ -9,15 +9,15 @@ import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
-from hebbflow.graph import Graph, space_of
-from hebbflow.graph.neo4j import Neo4jGraph
-from hebbflow.graph.sqlite import SqliteGraph
 from hebbflow.journal import Journal
 from hebbflow.journal.sqlite import SqliteLog
-from hebbflow.service.listing import rows_of
+from hebbflow.recall.listing import rows_of
 from hebbflow.settings import Neo4jSettings
-from hebbflow.vectors import Unindexed
-from hebbflow_agents.digest import digest
+from hebbflow.stores.graph import Graph, space_of
+from hebbflow.stores.graph.neo4j import Neo4jGraph
+from hebbflow.stores.graph.sqlite import SqliteGraph
+from hebbflow.stores.vectors import Unindexed
+from hebbflow_agents.fold.digest import digest
 from tests.proof.simulation import simulated
 
 

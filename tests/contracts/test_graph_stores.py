@@ -7,10 +7,10 @@ from contextlib import closing
 import pytest
 from msgspec.structs import replace
 
-from hebbflow.graph import Fenced, Graph, space_of
-from hebbflow.graph.neo4j import Neo4jGraph
-from hebbflow.graph.sqlite import SqliteGraph
 from hebbflow.settings import Neo4jSettings
+from hebbflow.stores.graph import Fenced, Graph, space_of
+from hebbflow.stores.graph.neo4j import Neo4jGraph
+from hebbflow.stores.graph.sqlite import SqliteGraph
 from hebbflow_schemas.names import OWNER_WIDTH, REF_WIDTH
 from hebbflow_schemas.queries import Get, Links, Scan, Watermark, Write, under
 from hebbflow_schemas.rows import TABLES, Disposal, Edge, LedgerRow, Marker, MemoryRow, Mind, Moment, Trace

@@ -18,12 +18,12 @@ def log(request, tmp_path_factory):
         with closing(SqliteLog(tmp_path_factory.mktemp("log") / "journal.db")) as log:
             yield log
         return
-    from hebbflow.streaming.broker import Broker
-    from hebbflow.streaming.journal import KafkaLog
+    from hebbflow.journal.broker.kafka import KafkaBroker
+    from hebbflow.journal.kafka import KafkaLog
 
     kafka = {"servers": request.getfixturevalue("kafka").address, "partitions": 2}
     settings = Settings(prefix="test" + secrets.token_hex(4), kafka=kafka)
-    with closing(Broker(settings)) as broker, closing(KafkaLog(broker)) as log:
+    with closing(KafkaBroker(settings)) as broker, closing(KafkaLog(broker)) as log:
         yield log
 
 

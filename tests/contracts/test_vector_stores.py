@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 from qdrant_client import QdrantClient
 
-from hebbflow.vectors.edge import EdgeVectors
-from hebbflow.vectors.qdrant import QdrantVectors
+from hebbflow.stores.vectors.edge import EdgeVectors
+from hebbflow.stores.vectors.qdrant import QdrantVectors
 from hebbflow_schemas.errors import Unavailable
 from hebbflow_schemas.queries import Point, Search
 
@@ -154,7 +154,7 @@ def test_after_a_failed_write_edge_vouches_for_no_other_partitions_lost_points(t
         assert store.watermark(0) == store.watermark(1) == 0
         store.apply(1, [point(1)], [], 2)
         with monkeypatch.context() as patch, pytest.raises(Unavailable):
-            patch.setattr("hebbflow.vectors.edge.LEAST_FREE", 2**62)
+            patch.setattr("hebbflow.stores.vectors.edge.LEAST_FREE", 2**62)
             store.apply(0, [point(2)], [], 3)
         with pytest.raises(Unavailable):
             store.apply(1, [point(3)], [], 4)

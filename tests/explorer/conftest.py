@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from hebbflow import Memory
-from hebbflow.server.keys import KeyFile
+from hebbflow.api.http.keys import KeyFile
 from infra.servers import Api
 from tests.explorer import story
 from tests.explorer.chromium import chromium, executable

@@ -7,7 +7,7 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
-from hebbflow_agents.retrieval.rules import Weights
+from hebbflow_agents.recall.rules import Weights
 from tests.explorer.story import QUESTION
 
 HOSTILE = '<img src=x onerror="window.ran=1"><script>window.ran=1</script></b>\'] #a, * \\'

@@ -4,7 +4,7 @@ import io
 from pathlib import Path
 from typing import Any
 
-from hebbflow.files import Read, ReadOptions, read_turns
+from hebbflow.ingest.files import Read, ReadOptions, read_turns
 
 SAMPLES = Path(__file__).parent / "samples"
 

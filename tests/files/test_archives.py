@@ -4,7 +4,7 @@ import zipfile
 
 import pytest
 
-from hebbflow.files import ReadOptions, read_turns
+from hebbflow.ingest.files import ReadOptions, read_turns
 from hebbflow_schemas.errors import InvalidInput
 from tests.files.reading import Pipe, reads, sample, texts, turns
 

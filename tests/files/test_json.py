@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hebbflow.files import ReadOptions, documents, read_turns
-from hebbflow.files.cursor import Cursor
+from hebbflow.ingest.files import ReadOptions, documents, read_turns
+from hebbflow.ingest.files.cursor import Cursor
 from hebbflow_schemas.errors import InvalidInput, TooLarge
 from tests.files.reading import Pipe, reads, sample, texts, turns
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from hebbflow import InvalidInput
 from hebbflow_agents.identity.assembler import MESSAGE_TOKENS, Draft
 from hebbflow_agents.identity.messages import Item
-from hebbflow_agents.retrieval.quoting import CLOSING, OPENING
+from hebbflow_agents.text.quoting import CLOSING, OPENING
 from hebbflow_agents.text.tokens import estimate_tokens
 from tests.identity.companion import day, text_of
 

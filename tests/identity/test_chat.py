@@ -3,7 +3,7 @@ from contextlib import ExitStack
 import pytest
 
 from hebbflow import InvalidInput, Memory
-from hebbflow_agents.retrieval.quoting import framed
+from hebbflow_agents.text.quoting import framed
 from hebbflow_schemas.errors import Misconfigured, Unavailable
 from tests.identity.companion import day, text_of
 from tests.stand_ins.openai import CUT_OFF, OpenAIStandIn

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hebbflow import InvalidInput
-from hebbflow_agents.identity.relationship import LONGEST_BURST, LONGEST_STEP, STRANGERS, next_moment
+from hebbflow_agents.fold.relationship import LONGEST_BURST, LONGEST_STEP, STRANGERS, next_moment
 from hebbflow_schemas.records import Happened, Record
 from hebbflow_schemas.times import DAY
 from tests.identity.companion import day

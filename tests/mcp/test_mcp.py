@@ -15,8 +15,8 @@ from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
 from hebbflow import Memory, Misconfigured
-from hebbflow.cli import app
-from hebbflow.server.keys import KeyFile
+from hebbflow.api.cli import app
+from hebbflow.api.http.keys import KeyFile
 from infra.servers import Api
 from tests.serving import eventually
 

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from hebbflow import AsyncMemory, InvalidInput, Memory
-from hebbflow.server.keys import KeyFile
+from hebbflow.api.http.keys import KeyFile
 from hebbflow.settings import TelemetrySettings
 from hebbflow.telemetry import Telemetry, Usage
 from hebbflow.telemetry import report as reporting

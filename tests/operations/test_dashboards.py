@@ -5,7 +5,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from hebbflow import metrics
+from hebbflow.telemetry import metrics
 from infra.grafana.boards import FOLDER, rendered
 from tests.servers import needs
 

@@ -7,11 +7,11 @@ import pytest
 from typer.testing import CliRunner
 
 from hebbflow import Memory
-from hebbflow.bootstrap import open_streaming
-from hebbflow.cli import app
-from hebbflow.doctor import diagnose, servers
-from hebbflow.doctor.checks import Fault
-from hebbflow.server.keys import KeyFile
+from hebbflow.api.cli import app
+from hebbflow.api.doctor import diagnose, servers
+from hebbflow.api.doctor.checks import Fault
+from hebbflow.api.http.keys import KeyFile
+from hebbflow.runners.wiring import open_streaming
 from hebbflow.settings import load_settings
 from infra.servers import HOST, free_port
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from hebbflow.graph.sqlite import SqliteGraph
 from hebbflow.journal.sqlite import SqliteLog
+from hebbflow.stores.graph.sqlite import SqliteGraph
 from hebbflow_schemas.errors import Unavailable
 from hebbflow_schemas.queries import Match
 
@@ -17,12 +17,13 @@ class PlainVectors:
 
     def __init__(self, disk, folder):
         self._disk, self._folder = disk, folder
-        self._points, self._marks = (dict(part) for part in disk.get(folder, ({}, {})))
+        self._points, self._homes, self._marks = (dict(part) for part in disk.get(folder, ({}, {}, {})))
 
     def apply(self, partition, added, removed, watermark):
         for identifier in removed:
             self._points.pop(identifier, None)
         self._points |= {point.id: point for point in added}
+        self._homes |= {point.id: partition for point in added}
         self._marks[partition] = watermark
 
     def watermark(self, partition):
@@ -37,10 +38,14 @@ class PlainVectors:
         return [float(np.log((len(points) + 1) / (n + 0.5))) if n else 0.0 for n in counts]
 
     def ids(self, partition, before):
-        yield [(point.id, point.scope) for point in self._points.values() if point.offset < before]
+        yield [
+            (point.id, point.scope)
+            for point in self._points.values()
+            if point.offset < before and self._homes[point.id] == partition
+        ]
 
     def flush(self):
-        self._disk[self._folder] = dict(self._points), dict(self._marks)
+        self._disk[self._folder] = dict(self._points), dict(self._homes), dict(self._marks)
 
     def drop(self):
         self._disk.pop(self._folder, None)
@@ -65,8 +70,12 @@ class Faults:
     def __init__(self, patch):
         self.disk, self.struck, self.dead = {}, 0, False
         self._countdown, self._error, self._at = None, Crash, None
-        patch.setattr("hebbflow.vectors.edge.EdgeVectors", lambda folder, _: PlainVectors(self.disk, folder))
-        patch.setattr("hebbflow.runtime.TICK_SECONDS", 3600)  # so that only the test's thread takes steps
+        patch.setattr(
+            "hebbflow.stores.vectors.edge.EdgeVectors", lambda folder, _: PlainVectors(self.disk, folder)
+        )
+        patch.setattr(
+            "hebbflow.runners.upkeep.TICK_SECONDS", 3600
+        )  # so that only the test's thread takes steps
         for store, names in (
             (SqliteLog, ("append", "scrub")),
             (SqliteGraph, ("commit", "seal", "drop", "scrub")),

@@ -3,8 +3,8 @@
 import os
 from collections import defaultdict
 
-from hebbflow_agents.digest import digest
 from hebbflow_agents.fold import NotLoaded, Slice, fold
+from hebbflow_agents.fold.digest import digest
 from hebbflow_schemas.queries import Get, Links
 from hebbflow_schemas.rows import Edge
 

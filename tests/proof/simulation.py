@@ -49,8 +49,8 @@ class Simulation:
         self.now, keys = 1_750_000_000_000_000, Random(seed)
         patch.setattr("hebbflow.clock.now", self._tick)
         patch.setattr("secrets.token_hex", lambda size: keys.randbytes(size).hex())
-        patch.setattr("hebbflow.projector.ERASURE_CHUNK", 7)
-        patch.setattr("hebbflow.upkeep.MOST_PURGED", 5)
+        patch.setattr("hebbflow.projection.projector.ERASURE_CHUNK", 7)
+        patch.setattr("hebbflow.projection.purging.MOST_PURGED", 5)
         self.faults = Faults(patch)
         self._open()
 

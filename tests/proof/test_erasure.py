@@ -112,7 +112,7 @@ def test_an_erasure_reaches_an_old_generation_that_a_backup_brought_back(faults,
 
 @pytest.mark.parametrize("steps", [1, 3, 9, 17])
 def test_a_large_erasure_is_finished_after_a_crash_between_chunks(faults, folder, monkeypatch, steps):
-    monkeypatch.setattr("hebbflow.projector.ERASURE_CHUNK", 4)
+    monkeypatch.setattr("hebbflow.projection.projector.ERASURE_CHUNK", 4)
     with Memory(folder) as memory:
         tell(memory)
         memory.add("ben", "I keep bees.")

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from hebbflow import InvalidInput, Memory
-from hebbflow.client.export_file import read_export, write_export
+from hebbflow.api.client.export_file import read_export, write_export
 from hebbflow_schemas.errors import Forbidden
 from tests.proof.story import seen, tell, turn_ids
 
@@ -60,7 +60,7 @@ def test_only_a_deliberate_reimport_undoes_an_erasure(exported, memory):
 
 
 def test_an_export_in_many_pages_holds_each_record_once(faults, memory, tmp_path, monkeypatch):
-    monkeypatch.setattr("hebbflow.service.moving.PAGE_BYTES", 1)
+    monkeypatch.setattr("hebbflow.admin.export.PAGE_BYTES", 1)
     memory.add_turns({"user_id": "ana", "text": f"Parcel {n}."} for n in range(520))
     assert memory.export(tmp_path / "all.jsonl") == len(set(read_export(tmp_path / "all.jsonl"))) == 520
 

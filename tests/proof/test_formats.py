@@ -8,7 +8,8 @@ import msgspec
 import pytest
 
 from hebbflow import Memory
-from hebbflow.journal import CATALOG, signing
+from hebbflow.journal import CATALOG
+from hebbflow_schemas import versions
 from hebbflow_schemas.errors import Misconfigured
 from tests.proof.frozen.freeze import observed
 from tests.proof.story import sql, tell, turn_ids
@@ -39,7 +40,7 @@ def test_a_frozen_export_is_imported(faults, frozen, folder):
 
 
 def test_the_current_format_has_been_frozen():
-    assert f"format-{signing.FORMAT}" in [path.name for path in FROZEN]
+    assert f"format-{versions.FORMAT}" in [path.name for path in FROZEN]
 
 
 def test_a_newer_folder_is_refused_untouched(faults, folder):
@@ -50,7 +51,7 @@ def test_a_newer_folder_is_refused_untouched(faults, folder):
 
     with Memory(folder) as memory:
         tell(memory)
-    (folder / "format.json").write_text(json.dumps({"format": signing.FORMAT + 1}))
+    (folder / "format.json").write_text(json.dumps({"format": versions.FORMAT + 1}))
     before = files()
     with pytest.raises(Misconfigured, match="newer hebbflow"):
         Memory(folder)
@@ -59,13 +60,13 @@ def test_a_newer_folder_is_refused_untouched(faults, folder):
 
 def test_the_projector_stops_at_a_newer_record_rather_than_skip_it(faults, folder, monkeypatch):
     with monkeypatch.context() as newer, Memory(folder) as memory:
-        newer.setattr(signing, "FORMAT", signing.FORMAT + 1)
+        newer.setattr(versions, "FORMAT", versions.FORMAT + 1)
         memory.add("ana", "From the future.", turn_id="new", wait=False)
     journal = sql(folder / "journal.db", "SELECT * FROM journal")
     with Memory(folder) as memory, pytest.raises(Misconfigured, match="newer hebbflow"):
         memory.add("ana", "From today.")
     assert sql(folder / "journal.db", "SELECT * FROM journal") == journal
-    monkeypatch.setattr(signing, "FORMAT", signing.FORMAT + 1)
+    monkeypatch.setattr(versions, "FORMAT", versions.FORMAT + 1)
     with Memory(folder) as memory:
         assert turn_ids(memory) == ["new"]
 

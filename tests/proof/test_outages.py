@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from hebbflow import Memory
-from hebbflow.vectors.edge import EdgeVectors
+from hebbflow.stores.vectors.edge import EdgeVectors
 from hebbflow_schemas.errors import Unavailable
 from tests.proof.story import seen, tell, turn_ids
 

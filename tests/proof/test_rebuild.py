@@ -8,8 +8,8 @@ from itertools import count
 import pytest
 
 from hebbflow import InvalidInput, Memory
-from hebbflow.embedders.static import StaticEmbedder
-from hebbflow.in_flight import InFlight
+from hebbflow.models.embedders.static import StaticEmbedder
+from hebbflow.projection.in_flight import InFlight
 from hebbflow.recall.retrieval import Retrieval
 from hebbflow_schemas.errors import Unavailable
 from tests.proof.faults import Crash
@@ -164,7 +164,7 @@ def test_a_migration_to_another_embedder_keeps_the_digest_and_is_not_repeated(fa
             return StaticEmbedder().embed(texts)[:, :64]
 
     embedders = {"static": StaticEmbedder(), "shorter": Shorter()}
-    monkeypatch.setattr("hebbflow.generations.open_embedder", lambda name, _: embedders[name])
+    monkeypatch.setattr("hebbflow.projection.generations.open_embedder", lambda name, _: embedders[name])
     with Memory(folder) as memory:
         tell(memory)
         before = memory.digest("ana")

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from hebbflow.graph.sqlite import SqliteGraph
+from hebbflow.stores.graph.sqlite import SqliteGraph
 from tests.proof.simulation import simulated
 
 FIRST, _, LAST = os.environ.get("HEBBFLOW_TEST_SEEDS", "0-7").partition("-")

@@ -6,8 +6,8 @@ import tempfile
 import pytest
 
 from hebbflow import HebbflowError, Memory
+from hebbflow.admin import verify
 from hebbflow.journal import Outgoing
-from hebbflow.service import verifying
 from hebbflow_schemas.errors import Misconfigured
 from hebbflow_schemas.queries import Point
 from tests.proof.story import kinds, seen, sql, tell, turn_ids
@@ -114,7 +114,7 @@ def test_the_fresh_fold_has_no_file_that_a_kill_could_leave(told, tmp_path, monk
             files.extend(name for _, _, name in db.execute("PRAGMA database_list"))
         return True
 
-    monkeypatch.setattr(verifying, "_agree", agree)
+    monkeypatch.setattr(verify, "_agree", agree)
     told.verify()
     assert files and not any(files) and not list(scratch.iterdir())
 

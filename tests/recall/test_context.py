@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from tokenizers import Tokenizer, models, pre_tokenizers
 
 from hebbflow import Memory
-from hebbflow_agents.retrieval.quoting import CLOSING, OPENING, framed, quotable, without_quoted_history
+from hebbflow_agents.text.quoting import CLOSING, OPENING, framed, quotable, without_quoted_history
 from hebbflow_agents.text.tokens import estimate_tokens
 from tests.recall.chats import ask, chores, day, ids, turn
 

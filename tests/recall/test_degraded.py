@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from hebbflow import Memory
-from hebbflow.embedders.onnx import OnnxModel
-from hebbflow.embedders.static import StaticEmbedder
-from hebbflow.vectors.edge import EdgeVectors
+from hebbflow.models.embedders.onnx import OnnxModel
+from hebbflow.models.embedders.static import StaticEmbedder
+from hebbflow.stores.vectors.edge import EdgeVectors
 from hebbflow_schemas.errors import Unavailable
 from tests.recall.chats import ask, chores, ids, turn
 

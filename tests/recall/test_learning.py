@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hebbflow import Memory
-from hebbflow_agents import association
+from hebbflow_agents.fold import association
 from hebbflow_agents.rules import HebbianRules
 from hebbflow_schemas.times import DAY
 from tests.recall.chats import ask, chores, day, hit, ids, turn

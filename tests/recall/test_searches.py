@@ -1,6 +1,6 @@
 import pytest
 
-from hebbflow_agents.retrieval.searches import settled
+from hebbflow_agents.recall.searches import settled
 from hebbflow_schemas.queries import Match, Search
 
 

@@ -73,7 +73,7 @@ def test_what_stands_is_never_archived_nor_the_turn_that_it_rests_on(folder):
 
 
 def test_young_turns_stay_and_do_not_shield_old_ones_from_the_budget(memory, monkeypatch):
-    monkeypatch.setattr("hebbflow.sleeping.archiving.MARGIN", 2)
+    monkeypatch.setattr("hebbflow.sleep.archiving.MARGIN", 2)
     say(memory, TELLING)
     young = say(memory, *chatter(20), on=99)
     memory.sleep("ana", at=day(100))
@@ -82,7 +82,7 @@ def test_young_turns_stay_and_do_not_shield_old_ones_from_the_budget(memory, mon
 
 
 def test_a_large_excess_is_archived_in_bounded_cycles(memory, monkeypatch):
-    monkeypatch.setattr("hebbflow.sleeping.cycle.MOST_ARCHIVED", 4)
+    monkeypatch.setattr("hebbflow.sleep.cycle.MOST_ARCHIVED", 4)
     say(memory, *chatter(30))
     assert len(changed(memory.sleep("ana", at=day(30), budget=3), "archived")) == 27
     assert len(active_turns(memory)) == 3

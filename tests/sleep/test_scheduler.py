@@ -3,8 +3,8 @@
 import pytest
 
 from hebbflow import Memory, clock
-from hebbflow.sleeping import Cycle
-from hebbflow.sleeping.scheduler import CYCLES_IN_A_ROUND, Scheduler
+from hebbflow.runners.scheduler import CYCLES_IN_A_ROUND, Scheduler
+from hebbflow.sleep import Cycle
 from hebbflow_schemas.queries import under
 from hebbflow_schemas.rows import Mind
 from hebbflow_schemas.times import DAY, HOUR, MINUTE
@@ -95,7 +95,7 @@ def test_users_who_fall_silent_together_come_due_apart_and_in_bounded_rounds(mem
 
 @pytest.mark.parametrize("flood", [1, 6], ids=["a trickle", "more than a cycle reads"])
 def test_a_user_who_never_stops_starves_nobody(folder, wait, monkeypatch, flood):
-    monkeypatch.setattr("hebbflow.sleeping.scheduler.CYCLES_IN_A_ROUND", 1)
+    monkeypatch.setattr("hebbflow.runners.scheduler.CYCLES_IN_A_ROUND", 1)
     with Memory(folder, sleep={"turns": 5}) as memory:
         say(memory, *chatter(flood), user="flood")
         wait(2 * DAY)

@@ -1,19 +1,17 @@
-"""Records that other producers really send, and a delivery that leaves some out."""
+"""Records that other producers really send."""
 
 import asyncio
 import json
-from types import SimpleNamespace
 
 import pytest
 from aiokafka import AIOKafkaProducer
 
+from hebbflow.ingest.decoding import Decoder, resent
+from hebbflow.ingest.origins import HEADER, Origin, origin_header
+from hebbflow.journal.broker import Inbound
+from hebbflow.journal.broker.topics import Topics
 from hebbflow.journal.signing import Keyring
 from hebbflow.settings import Settings
-from hebbflow.streaming.broker import Inbound
-from hebbflow.streaming.decoding import Decoder, resent
-from hebbflow.streaming.intake import Intake
-from hebbflow.streaming.origins import HEADER, Origin, origin_header
-from hebbflow.streaming.topics import Topics
 from hebbflow_schemas.errors import InvalidInput
 from hebbflow_schemas.events import DeadLetter
 from tests.serving import eventually
@@ -85,33 +83,3 @@ def test_turns_that_reach_the_broker_in_one_millisecond_keep_their_order():
         decoder.records(Inbound(topics.turns.name, 0, n, NOW, None, turn("t"), ()))[0].at for n in range(1500)
     ]
     assert times == sorted(set(times))
-
-
-def test_a_command_that_was_never_delivered_is_read_while_turns_keep_coming():
-    """The broker, Faust and the runtime are stand-ins here."""
-    topics, journalled = Topics(settings := Settings()), []
-    turns, commands = (topics.turns.name, 0), (topics.commands.name, 0)
-    erase = Inbound(*commands, 0, NOW, None, b'{"command": "erase", "user_id": "bo"}', ())
-    broker = SimpleNamespace(
-        topics=topics,
-        committed=lambda group, places: dict.fromkeys(places, 0),
-        ends=lambda places: dict.fromkeys(places, 1),
-        places=lambda topic: [],
-        read=lambda place, *_: {commands: [erase]}[place],
-        send=len,
-    )
-    faust = SimpleNamespace(assigned={turns, commands}, commit=len)
-    faust.deliver = lambda names, offer: offer(Inbound(*turns, 0, NOW, None, turn("t"), ()))
-    intake = Intake(
-        SimpleNamespace(
-            settings=settings,
-            append=journalled.extend,
-            journal=SimpleNamespace(keyring=KEYRING, log=SimpleNamespace(partitions=1)),
-        ),
-        broker,
-        faust,
-        bool,
-    )
-    intake.step(looking=True)
-    assert sorted(type(record.body).__name__ for record in journalled) == ["Erased", "Said"]
-    assert intake.positions == {turns: 1, commands: 1}

@@ -2,18 +2,14 @@
 
 import json
 from itertools import count
-from types import SimpleNamespace
 
 import pytest
 
+from hebbflow.ingest.decoding import Decoder
+from hebbflow.ingest.floods import Floods
+from hebbflow.journal.broker import Inbound, Outbound
+from hebbflow.journal.broker.topics import Topics
 from hebbflow.settings import Settings
-from hebbflow.streaming import spare
-from hebbflow.streaming.broker import Inbound, Outbound
-from hebbflow.streaming.decoding import Decoder
-from hebbflow.streaming.floods import Floods
-from hebbflow.streaming.intake import Intake
-from hebbflow.streaming.topics import Topics
-from hebbflow_schemas.errors import Unavailable
 from hebbflow_schemas.names import owner_of
 from hebbflow_schemas.records import Said
 from tests.serving import eventually
@@ -58,49 +54,6 @@ def test_an_event_that_was_set_aside_decodes_as_it_would_have(decoder, topic, fi
     aside = decoder.set_aside(events[1], records[1][0].received_at, (TOPICS.overflow.name, 3))
     later = Inbound(aside.topic, 3, 40, NOW + 60_000, aside.key, aside.value, aside.headers)
     assert decoder.records(later) == records[1]
-
-
-def test_a_flood_that_the_overflow_refuses_is_journalled_at_once():
-    """The broker, Faust and the runtime are stand-ins."""
-
-    def send(records):
-        if records:
-            raise Unavailable("the record is too large")
-
-    settings, journalled = Settings(kafka={"flood_events": 1}), []
-    partitions = {topic.name: 1 for topic in TOPICS.all()}
-    intake = Intake(
-        SimpleNamespace(
-            settings=settings, append=journalled.extend, journal=SimpleNamespace(keyring=KEYRING)
-        ),
-        SimpleNamespace(topics=TOPICS, partitions=partitions, send=send),
-        SimpleNamespace(deliver=lambda names, offer: None),
-        bool,
-    )
-    intake._journal(
-        [inbound(TOPICS.turns, {"user_id": "ana", "turn_id": f"{n}", "text": "Hi"}, n) for n in range(3)]
-    )
-    assert [record.body.id for record in journalled] == ["0", "1", "2"]
-
-
-def test_the_partitions_of_a_spare_topic_take_turns_and_even_a_busy_worker_gives_them_some(monkeypatch):
-    """The broker and the clock are stand-ins."""
-    now, places = [0.0], [("spare", partition) for partition in range(3)]
-    monkeypatch.setattr(spare, "time", SimpleNamespace(monotonic=lambda: now[0]))
-    broker = SimpleNamespace(
-        places=lambda name: places,
-        ends=lambda wanted: dict.fromkeys(wanted, 9),
-        committed=lambda group, wanted: dict.fromkeys(wanted, 4),
-    )
-    topic = spare.SpareTopic("spare", broker, "group")
-
-    def turn(*, has_time):
-        return topic.next(lambda place: place != places[1], lambda: has_time)
-
-    assert [turn(has_time=True) for _ in range(3)] == [(places[n], range(4, 9)) for n in (0, 2, 0)]
-    assert turn(has_time=False) is None
-    now[0] += spare.LONGEST_WAIT_SECONDS + 1
-    assert [bool(turn(has_time=False)) for _ in range(2)] == [True, False]
 
 
 def test_a_flood_goes_behind_the_other_users_of_its_partition_and_none_of_it_is_lost(deployment):

@@ -7,9 +7,10 @@ import httpx
 import pytest
 
 from hebbflow import Misconfigured
-from hebbflow.bootstrap import open_streaming
+from hebbflow.journal.broker import Outbound
+from hebbflow.journal.broker.kafka import KafkaBroker
+from hebbflow.runners.wiring import open_streaming
 from hebbflow.settings import Settings, load_settings
-from hebbflow.streaming.broker import Broker, Outbound
 from infra.servers import Neo4j, SecureKafka
 from tests.serving import eventually
 from tests.streaming.admin import alter_topic, count_memories, create_topic
@@ -25,7 +26,7 @@ def assigned(worker):
 def test_a_second_worker_shares_the_load_and_sigterm_hands_it_back(deployment):
     deployment.start(workers=2, HEBBFLOW_SCHEDULE__IDLE_SECONDS="1")
     first, second = deployment.workers
-    eventually(lambda: assigned(first) == assigned(second) == 6)
+    eventually(lambda: sorted(map(assigned, (first, second))) == [4, 5])
     users = [f"user-{n}" for n in range(8)]
     deployment.produce(
         "turns", *({"user_id": user, "turn_id": "t", "text": "I live in Porto."} for user in users)
@@ -36,7 +37,7 @@ def test_a_second_worker_shares_the_load_and_sigterm_hands_it_back(deployment):
     def slept(user):
         return [known.sources for known in deployment.memory.profile(user).facts] == [["t"]]
 
-    eventually(lambda: assigned(second) == 12 and all(map(slept, users)))
+    eventually(lambda: assigned(second) == 9 and all(map(slept, users)))
     assert httpx.get(f"{second.url}/healthz").status_code == 200
     entries = deployment.journal()
     cycles = [
@@ -86,7 +87,7 @@ def test_a_write_with_no_worker_is_durable_and_says_so(deployment):
 def test_a_journal_that_would_forget_is_refused(streaming_env, kafka, monkeypatch):
     for name, value in streaming_env.items():
         monkeypatch.setenv(name, value)
-    Broker(Settings()).close()
+    KafkaBroker(Settings()).close()
     alter_topic(kafka.address, f"{streaming_env['HEBBFLOW_PREFIX']}.journal", {"cleanup.policy": "delete"})
     with pytest.raises(Misconfigured, match=r"cleanup\.policy=delete"):
         open_streaming(load_settings())

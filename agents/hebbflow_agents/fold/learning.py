@@ -9,7 +9,7 @@ from itertools import combinations, product
 
 from msgspec.structs import replace
 
-from hebbflow_agents import association, schedule
+from hebbflow_agents.fold import association, schedule
 from hebbflow_agents.fold.minds import mind_of, roused
 from hebbflow_agents.fold.slice import FoldRules, Slice
 from hebbflow_agents.indexing import point_ids

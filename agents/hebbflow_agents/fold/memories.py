@@ -2,12 +2,12 @@
 
 from msgspec.structs import replace
 
-from hebbflow_agents.association import LABILE
+from hebbflow_agents.fold.association import LABILE
 from hebbflow_agents.fold.erasure import dispose, remove
 from hebbflow_agents.fold.minds import mind_of, roused
+from hebbflow_agents.fold.rows import row_of_derived, row_of_turn
 from hebbflow_agents.fold.slice import FoldRules, Slice
 from hebbflow_agents.indexing import point_id, point_ids, points_of
-from hebbflow_agents.reading import row_of_derived, row_of_turn
 from hebbflow_schemas.records import Cued, Derived, Embedded, Entry, Record, Said, Vectors
 from hebbflow_schemas.rows import RESTORED, MemoryRow
 

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from hebbflow_agents import schedule
+from hebbflow_agents.fold import schedule
 from hebbflow_agents.fold.slice import FoldRules, Slice
 from hebbflow_schemas.names import scope_of
 from hebbflow_schemas.records import Record

@@ -3,8 +3,8 @@
 from msgspec.structs import replace
 
 from hebbflow_agents.fold.minds import mind_of
+from hebbflow_agents.fold.relationship import next_moment
 from hebbflow_agents.fold.slice import FoldRules, Slice
-from hebbflow_agents.identity.relationship import next_moment
 from hebbflow_schemas.queries import Scan
 from hebbflow_schemas.records import Entry, Happened, Record
 from hebbflow_schemas.rows import Moment, stamp

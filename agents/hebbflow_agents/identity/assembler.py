@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 
 from hebbflow_agents.identity.messages import QUOTED, Item, Message, messages_of
-from hebbflow_agents.retrieval.context import CountTokens
+from hebbflow_agents.recall.context import CountTokens
 from hebbflow_schemas.errors import InvalidInput
 
 MESSAGE_TOKENS = 4

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from hebbflow_agents.reading import personal_share
+from hebbflow_agents.fold.rows import personal_share
 from hebbflow_agents.sleep.reflection import LONGEST_QUOTE, Insight, before_make_believe, insight
 from hebbflow_agents.speech.feeling import goal_relevance, valence
 from hebbflow_agents.speech.promises import names_a_model

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from hebbflow_agents.identity.relationship import next_moment
-from hebbflow_agents.reading import row_of_derived, row_of_turn
+from hebbflow_agents.fold.relationship import next_moment
+from hebbflow_agents.fold.rows import row_of_derived, row_of_turn
 from hebbflow_schemas.names import fingerprint
 from hebbflow_schemas.records import Derived, Happened, Record, Said
 from hebbflow_schemas.rows import MemoryRow, Moment

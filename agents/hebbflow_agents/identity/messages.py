@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from hebbflow_agents.retrieval.quoting import framed
+from hebbflow_agents.text.quoting import framed
 
 Message = dict[str, str]
 

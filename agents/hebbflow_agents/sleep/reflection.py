@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from hebbflow_agents.intake import derived_id
-from hebbflow_agents.reading import personal_share
+from hebbflow_agents.fold.rows import personal_share
+from hebbflow_agents.ingest.records import derived_id
 from hebbflow_agents.text.dates import periods
 from hebbflow_agents.text.terms import terms
 from hebbflow_schemas.records import Derived, Kind

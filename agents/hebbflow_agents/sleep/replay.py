@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from hebbflow_agents.association import weight_at
+from hebbflow_agents.fold.association import weight_at
 from hebbflow_agents.rules import HebbianRules, SleepRules
 from hebbflow_agents.sleep.forgetting import reward, words_of
 from hebbflow_agents.speech.feeling import valence

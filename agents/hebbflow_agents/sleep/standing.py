@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from hebbflow_agents.retrieval.currency import current
+from hebbflow_agents.recall.supersession import current
 from hebbflow_schemas.rows import MemoryRow
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 import msgspec
 
 from hebbflow.journal.signing import Damaged, Keyring
-from hebbflow_agents.intake import reaches_every_partition
+from hebbflow_agents.ingest.records import reaches_every_partition
 from hebbflow_schemas.names import partition_of
 from hebbflow_schemas.records import Entry, Record
 

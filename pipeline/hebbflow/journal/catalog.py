@@ -7,7 +7,7 @@ import msgspec
 
 from hebbflow.journal import CATALOG, Journal, Stored
 from hebbflow.journal.signing import Damaged
-from hebbflow_schemas.errors import Misconfigured
+from hebbflow_schemas.errors import Misconfigured, NeedsUpgrade
 from hebbflow_schemas.records import Body, Exclusion
 
 
@@ -100,7 +100,7 @@ class Catalog:
             self._read_to = stored.offset
             if isinstance(error, Misconfigured):
                 raise
-            raise Misconfigured("the journal's catalog is from a newer hebbflow. Upgrade hebbflow.") from None
+            raise NeedsUpgrade("the journal's catalog is from a newer hebbflow. Upgrade hebbflow.") from None
 
     def _announced(self) -> set[str]:
         self.refresh()

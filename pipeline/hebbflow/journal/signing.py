@@ -7,10 +7,8 @@ import hmac
 from collections.abc import Callable, Collection, Sequence
 from hashlib import sha256
 
+from hebbflow_schemas import versions
 from hebbflow_schemas.errors import Misconfigured
-
-FORMAT = 1
-"""The version of the journal, the data folder and the graph. Data with a higher one is refused untouched."""
 
 
 class Damaged(Exception):
@@ -19,14 +17,6 @@ class Damaged(Exception):
 
 def key_id(secret: bytes) -> bytes:
     return sha256(b"hebbflow key id" + secret).digest()[:4]
-
-
-def refuse_newer(what: str, version: int) -> None:
-    if version > FORMAT:
-        raise Misconfigured(
-            f"{what} has format {version}, from a newer hebbflow; this one reads up to {FORMAT}. "
-            "Nothing was changed. Upgrade hebbflow."
-        )
 
 
 class Keyring:
@@ -42,7 +32,7 @@ class Keyring:
         return bytes.fromhex(identifier) in self._secrets
 
     def sign(self, key: str, body: bytes, by: str | None = None) -> bytes:
-        head = bytes([FORMAT]) + (bytes.fromhex(by) if by else self.current)
+        head = bytes([versions.FORMAT]) + (bytes.fromhex(by) if by else self.current)
         return head + _mac(self._secrets[head[1:]], head, key, body) + body
 
     def open(self, key: str, value: bytes) -> tuple[bytes, str]:
@@ -54,7 +44,7 @@ class Keyring:
             raise Misconfigured(f"the journal is signed with key {head[1:].hex()}; add it to signing_keys")
         if secret is None or not hmac.compare_digest(mac, _mac(secret, head, key, body)):
             raise Damaged("its signature does not match")
-        refuse_newer("a journal record", head[0])
+        versions.refuse_newer("a journal record", head[0])
         return body, mac[:8].hex()
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from hebbflow.journal import Outgoing, Stored
-from hebbflow.sqlite import Database
+from hebbflow.stores.sqlite import Database
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS journal (partition INTEGER, offset INTEGER, key TEXT NOT NULL, value BLOB,

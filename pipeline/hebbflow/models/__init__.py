@@ -1,1 +1,1 @@
-"""Calling models over HTTP: any OpenAI-compatible endpoint."""
+"""Embedders, the reader's heads, tokenizers and language models."""

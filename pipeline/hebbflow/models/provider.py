@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from hebbflow import metrics
 from hebbflow.models.endpoint import Endpoint
 from hebbflow.settings import ModelSettings
+from hebbflow.telemetry import metrics
 from hebbflow_schemas.errors import Unavailable
 from hebbflow_schemas.fields import mend
 

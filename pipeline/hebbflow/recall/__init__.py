@@ -1,1 +1,1 @@
-"""The I/O of the retrieval agent."""
+"""Reading the stores: recall, lists, the profile and neighbourhoods."""

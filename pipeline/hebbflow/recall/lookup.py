@@ -7,9 +7,9 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from hebbflow.projector import Projector
+from hebbflow.projection.projector import Projector
 from hebbflow_agents import indexing
-from hebbflow_agents.retrieval.searches import Filters, settled
+from hebbflow_agents.recall.searches import Filters, settled
 from hebbflow_schemas.names import scope_of
 from hebbflow_schemas.queries import Get, Links, Match, Query, Search
 from hebbflow_schemas.rows import MemoryRow, Trace

@@ -4,14 +4,15 @@ import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from hebbflow import metrics, views
-from hebbflow.embedders import Embedder
+from hebbflow.models.embedders import Embedder
 from hebbflow.recall.lookup import Lookup, refs_in
+from hebbflow.runtime import views
+from hebbflow.telemetry import metrics
 from hebbflow_agents.indexing import speaker_term
-from hebbflow_agents.retrieval import currency, experience, scoring, searches, spreading
-from hebbflow_agents.retrieval.candidates import Candidate, Pool, background_of, pool_of_recent
-from hebbflow_agents.retrieval.question import possible_speakers, read_question, terms_of
-from hebbflow_agents.retrieval.rules import RecallRules
+from hebbflow_agents.recall import experience, scoring, searches, spreading, supersession
+from hebbflow_agents.recall.candidates import Candidate, Pool, background_of, pool_of_recent
+from hebbflow_agents.recall.question import possible_speakers, read_question, terms_of
+from hebbflow_agents.recall.rules import RecallRules
 from hebbflow_agents.text.terms import is_small_talk
 from hebbflow_schemas.errors import Unavailable
 from hebbflow_schemas.queries import Get, Match, Query, Search, under
@@ -59,7 +60,7 @@ class Retrieval:
             self._gather(pool)
         ranked = scoring.score(pool, self.activation, self.lookup.traces, self._active, self.rules)
         if self.rules.supersession:
-            ranked = currency.put_current_first(pool, ranked, self._frames, self.rules)
+            ranked = supersession.put_current_first(pool, ranked, self._frames, self.rules)
             ranked = self._look_for_an_update(pool, ranked)
         return scoring.relevant(pool, ranked, self.rules)
 
@@ -110,13 +111,15 @@ class Retrieval:
             minds, short_term = found["here"]
             shown = [ref for mind in minds if mind.last_recall for ref in mind.last_recall.shown]
             self._active = {*shown[: views.WORKING], *(memory.ref for memory in short_term)}
-        standing = currency.current([memory for rows in found["standing"] for memory in rows], self._frames)
+        standing = supersession.current(
+            [memory for rows in found["standing"] for memory in rows], self._frames
+        )
         self.standing = pool.fill(matches, lookup.memories, [m for m in standing if filters.allow(m)])
         spreading.from_cues(self.activation, pool, matches.get("cue", []), lookup.memories)
 
     def _search_again(self, pool: Pool, seeds: Sequence[Candidate]) -> None:
         """For the names and the facts that the best matches bring up."""
-        lookup, slots = self.lookup, currency.slots_in_play(pool, seeds)
+        lookup, slots = self.lookup, supersession.slots_in_play(pool, seeds)
         followed = spreading.names_to_follow(pool, seeds) if self.rules.weights.entity else {}
         asked = searches.second_searches(
             lookup.scope, list(followed), slots, self.vector, lookup.filters, self.rules
@@ -161,13 +164,13 @@ class Retrieval:
 
     def _look_for_an_update(self, pool: Pool, ranked: list[Candidate]) -> list[Candidate]:
         """An update often resembles the answer that it replaces more than it resembles the question."""
-        answer = currency.open_to_update(pool, ranked)
+        answer = supersession.open_to_update(pool, ranked)
         if answer is None or self.late() or self.degraded or not (vector := self._embed(answer.text)):
             return ranked
         later = replace(self.lookup.filters, role="user", since=answer.memory.at + 1)
-        search = later.search(self.lookup.scope, currency.RIVALS, dense=vector)
+        search = later.search(self.lookup.scope, supersession.RIVALS, dense=vector)
         likeness = self._add_matches(pool, {"later": search})
-        return currency.put_update_first(pool, ranked, answer, likeness, self._frames, self.rules)
+        return supersession.put_update_first(pool, ranked, answer, likeness, self._frames, self.rules)
 
     def _add_matches(self, pool: Pool, asked: Mapping[str, Search]) -> dict[Candidate, float]:
         try:

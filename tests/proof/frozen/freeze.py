@@ -10,8 +10,8 @@ import tempfile
 from pathlib import Path
 
 from hebbflow import Memory
-from hebbflow.journal.signing import FORMAT
 from hebbflow_agents.rules import HebbianRules
+from hebbflow_schemas.versions import FORMAT
 from tests.proof.story import LATER, tell
 
 ASKED = {

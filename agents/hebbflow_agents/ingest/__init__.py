@@ -1,0 +1,1 @@
+"""From public events, and from a platform's own, to journal records."""

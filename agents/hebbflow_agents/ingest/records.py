@@ -1,0 +1,193 @@
+"""From public events to journal records, short of their vectors."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
+
+from hebbflow_agents.fold.relationship import STRANGERS
+from hebbflow_agents.fold.rows import subject_of, version_of
+from hebbflow_agents.rules import IntakeRules
+from hebbflow_agents.speech.facts import core_statements_in
+from hebbflow_agents.speech.instructions import instructions_in
+from hebbflow_agents.speech.promises import names_a_model, promises_in
+from hebbflow_agents.text.dates import periods
+from hebbflow_agents.text.passages import split_passages
+from hebbflow_agents.text.quoting import without_quoted_history
+from hebbflow_schemas.events import DERIVED_PREFIX, Command, RecallEvent, Turn
+from hebbflow_schemas.fields import DEFAULT
+from hebbflow_schemas.names import conversation_name, fingerprint, owner_of, ref_of, scope_of
+from hebbflow_schemas.records import AnyBody, Derived, Erased, Forgot, Happened, Kind, Recalled, Record, Said
+from hebbflow_schemas.times import DAY, EPOCH, SECOND, day_of, micros_or, utc_offset_of
+
+LONGEST_PICK_UP = 300
+MOST_SHOWN = 20
+
+
+@dataclass(frozen=True)
+class Arrival:
+    """Where and when an event came in."""
+
+    source: str
+    received_at: int
+    place: str = ""
+    """Tells apart events that look alike, and is the same when one of them is delivered again."""
+    trace: str | None = None
+    reimport: bool = False
+
+    def record(self, owner: str, agent_id: str, event_id: str, at: int, body: AnyBody) -> Record:
+        return Record(
+            owner=owner,
+            agent_id=agent_id,
+            event_id=event_id,
+            at=at,
+            received_at=self.received_at,
+            source=self.source,
+            body=body,
+            reimported_at=self.received_at if self.reimport else None,
+            trace=self.trace,
+        )
+
+
+def derived_id(*parts: object) -> str:
+    return DERIVED_PREFIX + fingerprint(*parts, width=20)
+
+
+def turn_id_of(turn: Turn, received_at: int) -> str:
+    """Without an id or a time, the same words in one conversation on one day are the same turn."""
+    if turn.turn_id is not None:
+        return turn.turn_id
+    when = micros_or(turn.timestamp, received_at // DAY)
+    who = (turn.agent_id, turn.conversation_id, turn.role, turn.speaker, turn.author_id)
+    return fingerprint(*who, when, turn.replaces, turn.text)
+
+
+def records_of_turn(turn: Turn, arrival: Arrival, rules: IntakeRules) -> list[Record]:
+    """The turn's own record comes first. A turn with nothing to remember has none of its own."""
+    owner, agent_id = owner_of(turn.tenant, turn.user_id), turn.agent_id
+    at, text = micros_or(turn.timestamp, arrival.received_at), without_quoted_history(turn.text)
+    records = []
+    if text.strip():
+        said = Said(
+            id=turn_id_of(turn, arrival.received_at),
+            user_id=turn.user_id,
+            text=text,
+            conversation_id=turn.conversation_id,
+            passages=split_passages(text, rules.passage_characters),
+            role=turn.role,
+            speaker=turn.speaker,
+            author_id=turn.author_id,
+            author=owner_of(turn.tenant, turn.author_id) if turn.author_id else None,
+            utc_offset=utc_offset_of(turn.timestamp),
+            revision=turn.revision,
+            named=turn.turn_id is not None,
+            metadata=turn.metadata,
+        )
+        records.append(arrival.record(owner, agent_id, fingerprint("said", said.id, said.revision), at, said))
+        for derived in _pick_ups(owner, said, at) if rules.pick_up else ():
+            records.append(arrival.record(owner, agent_id, fingerprint(derived.id), at, derived))
+    if turn.replaces is not None:
+        # A record of its own, so that the old reply stays away even if the new one is forgotten.
+        replaced = Forgot(ref=ref_of(owner, turn.replaces), replaced=True)
+        records.append(arrival.record(owner, agent_id, fingerprint("replaced", replaced.ref), at, replaced))
+    return records
+
+
+def passed_over(shown: Sequence[str], used: Sequence[str], unhelpful: Sequence[str] = ()) -> list[str]:
+    return [ref for ref in shown[:5] if ref not in used and ref not in unhelpful] if used else []
+
+
+def record_of_recall(event: RecallEvent, arrival: Arrival, shown_before: Sequence[str] = ()) -> Record:
+    """`shown_before` is what the recall had shown, for feedback that does not say so itself."""
+    owner = owner_of(event.tenant, event.user_id)
+    shown, used, unhelpful = (refs_of(owner, ids) for ids in (event.shown, event.used, event.unhelpful))
+    body = Recalled(
+        recall_id=event.recall_id and fingerprint(event.recall_id),
+        shown=shown[:MOST_SHOWN],
+        used=used,
+        unhelpful=unhelpful,
+        passed_over=passed_over(shown or refs_of(owner, shown_before), used, unhelpful),
+    )
+    if event.event_id:
+        event_id = fingerprint("recalled", event.event_id)
+    else:
+        occasion = event.recall_id or event.timestamp or arrival.place
+        event_id = fingerprint("recalled", occasion, body.shown, sorted(body.used), sorted(body.unhelpful))
+    return arrival.record(
+        owner, event.agent_id, event_id, micros_or(event.timestamp, arrival.received_at), body
+    )
+
+
+def record_of_command(command: Command, arrival: Arrival, evidence: Iterable[str] = ()) -> Record:
+    owner, agent_id, at = owner_of(command.tenant, command.user_id), command.agent_id, arrival.received_at
+    body: AnyBody
+    if command.command == "impact":
+        forces = {side: float(force) for side in STRANGERS if (force := getattr(command, side))}
+        body = Happened(what="impact", forces=forces, evidence=refs_of(owner, evidence))
+        at = micros_or(command.timestamp, at)
+    elif command.turn_id is not None:
+        body = Forgot(ref=ref_of(owner, command.turn_id))
+    elif command.conversation_id is not None:
+        body = Erased(reach="conversation", name=conversation_name(command.conversation_id))
+    elif agent_id is not None:
+        body = Erased(reach="agent", name=scope_of("", agent_id))
+    else:
+        body = Erased(reach="user")
+    named = command.command == "impact" and command.event_id
+    occasion = fingerprint(agent_id or DEFAULT, command.event_id) if named else arrival.place
+    return arrival.record(owner, agent_id or DEFAULT, fingerprint(command.command, occasion), at, body)
+
+
+def reaches_every_partition(record: Record) -> bool:
+    """A person's turns in group chats can be in any partition, so their erasure goes to all."""
+    return isinstance(record.body, Erased) and record.body.reach in ("user", "agent")
+
+
+def refs_of(owner: str, ids: Iterable[str]) -> list[str]:
+    """Only turns learn. A derived memory can vanish from the journal, and its edges would be left behind."""
+    return [ref_of(owner, id) for id in dict.fromkeys(ids) if not id.startswith(DERIVED_PREFIX)]
+
+
+def _pick_ups(owner: str, said: Said, at: int) -> list[Derived]:
+    """What must hold from the very next reply, and so cannot wait for sleep."""
+    text = said.text
+    found: list[tuple[Kind, str, dict[str, Any]]] = []
+    if said.role == "user":
+        for (start, end), slot in instructions_in(text):
+            details = {"slot": slot, "value": fingerprint(text[start:end]), "exclusive": bool(slot)}
+            found.append(("instruction", text[start:end], details))
+        for fact in core_statements_in(text):
+            details = {"slot": fact.slot, "value": fact.value, "exclusive": fact.exclusive}
+            found.append(("core", text[fact.start : fact.end], details))
+    elif said.role == "assistant":
+        for start, end in promises_in(text):
+            if not names_a_model(promise := text[start:end]):
+                found.append(("commitment", promise, {"due_at": _due(promise, at, said.utc_offset)}))
+    if not found:
+        return []
+    version = version_of(text, said.revision)
+    return [
+        Derived(
+            id=derived_id(kind, said.id, version, quote),
+            text=quote,
+            kind=kind,
+            sources=[said.id],
+            reads={ref_of(owner, said.id): version},
+            speaker=said.speaker,
+            subject=subject_of(said),
+            conversation_id=said.conversation_id,
+            utc_offset=said.utc_offset,
+            **details,
+        )
+        for kind, quote, details in found
+        if len(quote) <= LONGEST_PICK_UP
+    ]
+
+
+def _due(promise: str, at: int, utc_offset: int) -> int | None:
+    """The start of the first day to come that the promise names, on the speaker's calendar."""
+    today: date = day_of(at, utc_offset)
+    days = [
+        max(first, today.toordinal()) for first, last in periods(promise, today) if last >= today.toordinal()
+    ]
+    return max(at, (min(days) - EPOCH.toordinal()) * DAY - utc_offset * SECOND) if days else None

@@ -1,0 +1,134 @@
+"""What a question asks for. It is only ever read as words, never as search syntax."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import date
+
+from hebbflow_agents.speech.questions import asks_history, slots_asked
+from hebbflow_agents.text.dates import asks_when, periods
+from hebbflow_agents.text.quoting import without_quoted_history
+from hebbflow_agents.text.terms import is_small_talk, names, terms
+from hebbflow_schemas.records import Span
+
+MOST_TERMS = 32
+LONGEST_READ = 2000
+
+_WORD = re.compile(r"([^\W_]+)(?:['\u2019]s)? ?")
+_QUANTITY = re.compile(r"\bhow (?:many|much|long|old|often)\b", re.I)
+_HOW_TO = re.compile(r"\bhow (?:do|should|can|to)\b|\binstruct|\bsteps\b", re.I)
+_IDENTITY = re.compile(r"\bwho am i\b|\bmy name\b|\babout me\b|\ballerg", re.I)
+_POINTS_BACK = re.compile(
+    r"\b(?:that|it|there|then|this|those|them|they|he|she|him|his|her|their|one)\b"
+    r"|^\W*(?:and|but|so|what about|how about)\b",
+    re.I,
+)
+_SPOKEN_TO = re.compile(r"(?:,|\b(?:hey|hi|hello|thanks|you|wow|oh|yeah|yes|congrats|sorry|bye)) \Z", re.I)
+_SPOKEN_OF = re.compile(r"['\u2019]s\b| (?!(?:i|you|your|that|it|what|how|this|we|do|did|can)\b)[^\W_]", re.I)
+_AN_OBJECT = re.compile(r"\b(?:with|to|for|about|from|and|of|at|\w{2,}ed|told|met|saw|gave|owe) \Z", re.I)
+_PERSONAL = re.compile(
+    r"\b(?:my|our|remember|remind|(?:about|for) me|(?<!how )(?:do|did|am|was|were|have|should) (?:i|we))\b",
+    re.I,
+)
+_OF_THE_ASSISTANT = re.compile(
+    r"""\byou(?:'ve|\ have|\ had)?\ (?:\w+ly\ )?(?:said|told|gave|wrote|made|\w{3,}ed)\b | \bdid\ you\b
+      | \b(?:our|the|that)\ (?:previous|last|earlier)\ (?:chat|conversation|discussion)
+      | \bwe\ (?:discussed|talked) | \byour\ (?:answer|advice|suggestion|recommendation)
+      | \b(?:assistant|bot)\b""",
+    re.I | re.X,
+)
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    """Without the names of speakers, who seldom name themselves."""
+    terms: list[str]
+    speakers: list[str]
+    """The terms that name speakers. The first is whom the question is about."""
+    naming: re.Pattern[str] | None
+    """Finds those names, as the question spells them."""
+    periods: list[Span]
+    slots: list[str]
+    when: bool
+    quantity: bool
+    history: bool
+    of_the_assistant: bool
+    personal: bool
+    """It is about someone in the conversation, so it is meant for memory whatever its words."""
+
+
+def in_context(question: str, recent: Sequence[str]) -> str:
+    """ "And where was that?" means nothing alone, so it borrows the words of the turns before it."""
+    text = without_quoted_history(question)
+    if len(text) > LONGEST_READ:
+        text = f"{text[: LONGEST_READ // 2]} {text[-LONGEST_READ // 2 :]}"
+    if recent and not is_small_talk(text) and _is_incomplete(text):
+        return " ".join([text, *(without_quoted_history(turn)[:300] for turn in reversed(recent[-2:]))])
+    return text
+
+
+def mentions(text: str, question: Question) -> bool:
+    """Whether a text speaks of a speaker whom the question names. "Thanks, Ben" only speaks to him."""
+    for name in question.naming.finditer(text) if question.naming else ():
+        start, lead = name.start(), max(name.start() - 16, 0)
+        of = _SPOKEN_OF.match(text, name.end()) or _AN_OBJECT.search(text, lead, start)
+        if of and not _SPOKEN_TO.search(text, lead, start):
+            return True
+    return False
+
+
+def _is_incomplete(text: str) -> bool:
+    size = len(terms(text))
+    if size <= 3 and _POINTS_BACK.search(text):
+        return True
+    return size <= 1 and not slots_asked(text) and not names(text)  # "Where do I live?" is whole
+
+
+def terms_of(text: str) -> list[str]:
+    return list(dict.fromkeys(terms(text)))[:MOST_TERMS]
+
+
+def possible_speakers(text: str) -> list[str]:
+    """The capitalised words, unless the writer does not use capitals."""
+    words = _WORD.findall(text)
+    uses_capitals = any(word[0].isupper() and len(word.strip()) > 1 for word in words[1:])
+    return terms_of(" ".join(w for w in words if not w[0].islower()) if uses_capitals else text)[:8]
+
+
+def read_question(text: str, speakers: Collection[str], today: date) -> Question:
+    spellings: list[str] = []
+
+    def unnamed(word: re.Match[str]) -> str:
+        found = terms(word[0])
+        if not found or not all(term in speakers for term in found):
+            return word[0]
+        spellings.append(word[1])
+        return ""
+
+    bare = _WORD.sub(unnamed, text) if speakers else text
+    bare = bare if terms(bare) else text  # "Who is Ana?"
+    return Question(
+        text=bare,
+        terms=terms_of(bare),
+        speakers=[term for term in terms_of(text) if term in speakers],
+        naming=re.compile(rf"\b(?:{'|'.join(spellings[:8])})\b", re.I) if spellings else None,
+        periods=periods(text, today),
+        slots=slots_asked(text),
+        when=asks_when(text),
+        quantity=bool(_QUANTITY.search(text)),
+        history=asks_history(text),
+        personal=bool(speakers or _PERSONAL.search(text) or _OF_THE_ASSISTANT.search(text)),
+        of_the_assistant=bool(_OF_THE_ASSISTANT.search(text)),
+    )
+
+
+def route(question: Question) -> dict[str, float]:
+    """How much each layer counts for this kind of question, against the episodic layer."""
+    if question.when or question.periods:
+        return {"semantic": 0.5, "procedural": 0.5, "core": 0.5}
+    return {
+        "semantic": 1.8 if question.slots else 1.0,
+        "procedural": 2.0 if _HOW_TO.search(question.text) else 1.0,
+        "core": 2.0 if _IDENTITY.search(question.text) else 1.0,
+    }

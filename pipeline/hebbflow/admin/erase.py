@@ -1,0 +1,91 @@
+"""Forgetting and erasing, with a receipt."""
+
+import time
+from collections.abc import Iterable
+from typing import Any
+
+from hebbflow import clock
+from hebbflow.projection import purging
+from hebbflow.runtime import Runtime, ends_of
+from hebbflow.runtime.calls import Call
+from hebbflow.runtime.views import owner_in
+from hebbflow_agents.ingest.records import record_of_command
+from hebbflow_schemas.errors import HebbflowError, Unavailable
+from hebbflow_schemas.events import Command
+from hebbflow_schemas.queries import Scan
+from hebbflow_schemas.records import Record
+from hebbflow_schemas.requests import Erase, Forget
+from hebbflow_schemas.results import Receipt
+from hebbflow_schemas.rows import Disposal, LedgerRow, stamp
+from hebbflow_schemas.times import moment_of
+
+
+def forget(call: Call, request: Forget) -> Receipt:
+    """Remove a memory or a conversation for good, with all that was derived from it."""
+    target: dict[str, Any] = {"turn_id": request.memory_id, "conversation_id": request.conversation_id}
+    return _carry_out(call, request, Command.model_construct(command="forget", **_whose(request), **target))
+
+
+def erase(call: Call, request: Erase) -> Receipt:
+    """Remove a user for good, with their turns in group chats. No gate stands in the way of this."""
+    return _carry_out(
+        call, request, Command.model_construct(command="erase", agent_id=request.agent_id, **_whose(request))
+    )
+
+
+def _whose(request: Forget | Erase) -> dict[str, Any]:
+    return {"tenant": request.tenant, "user_id": request.user_id}
+
+
+def _carry_out(call: Call, request: Forget | Erase, command: Command) -> Receipt:
+    runtime = call.runtime
+    record = record_of_command(command, call.arrival())
+    ends = ends_of(runtime.append([record]))
+    runtime.recent.drop(owner_in(request))
+    folded = purged = None
+    scrubbed = False
+    try:
+        if request.wait and all(runtime.reach(partition, end) for partition, end in ends.items()):
+            _refuse_if_held(runtime, record, ends)
+            folded = moment_of(clock.now())
+            if all(_purged(runtime, partition, end) for partition, end in ends.items()):
+                if runtime.embedded:  # even if nothing was due: it may hold a revision from before an edit
+                    purging.carry_to_other_generations(
+                        runtime.generations, runtime.generations.writing(0), patient=True
+                    )
+                scrubbed, purged = runtime.scrub(), moment_of(clock.now())
+    except Unavailable:
+        if runtime.embedded:  # there is no worker to finish it, so the caller must know
+            raise
+    asked = moment_of(record.received_at)
+    return Receipt(
+        receipt_id=record.event_id,
+        requested_at=asked,
+        graph=folded,
+        vectors=folded,
+        journal=purged,
+        bytes_gone=scrubbed,
+    )
+
+
+def _refuse_if_held(runtime: Runtime, record: Record, partitions: Iterable[int]) -> None:
+    """An erasure that crashed the fold has removed nothing, and must not get a receipt."""
+    for partition in partitions:
+        if not runtime.generations.reading(partition).graph.get(LedgerRow, record.owner + record.event_id):
+            raise HebbflowError(
+                "the erasure is durable but could not be applied; run `hebbflow verify --repair`"
+            )
+
+
+def _purged(runtime: Runtime, partition: int, end: int) -> bool:
+    """Wait until all that came due before an offset has its tombstone, and no retired generation is left."""
+    deadline, due = (
+        time.monotonic() + runtime.settings.wait_seconds,
+        Scan(Disposal, "queue", "", stamp(end), 1),
+    )
+    while runtime.generations.reading(partition).graph.scan(due) or (
+        not runtime.embedded and runtime.catalog.retired()
+    ):
+        if time.monotonic() > deadline or runtime.closing.wait(0.05):
+            return False
+    return True

@@ -1,0 +1,173 @@
+"""Rebuild: fold the journal into a new generation beside the live one, and switch partition by partition."""
+
+from contextlib import suppress
+
+from msgspec.structs import replace
+
+from hebbflow import clock
+from hebbflow.admin.audit import journal_findings
+from hebbflow.ingest import catching_up
+from hebbflow.journal.catalog import Abandoned, Begun, Promoted
+from hebbflow.models.embedders import embedder_id
+from hebbflow.projection.projector import Projector
+from hebbflow.runtime import Runtime
+from hebbflow.runtime.calls import Call
+from hebbflow.sleep import Cycle
+from hebbflow.stores.graph import Fenced
+from hebbflow_agents.fold.admission import ERASURES
+from hebbflow_agents.rules import RULES_VERSION, HebbianRules
+from hebbflow_schemas import requests
+from hebbflow_schemas.errors import HebbflowError, Misconfigured, Unavailable
+from hebbflow_schemas.parsing import parse
+from hebbflow_schemas.records import Entry, Exclusion
+from hebbflow_schemas.results import RebuildReport
+from hebbflow_schemas.rows import Mind
+from hebbflow_schemas.times import micros_or
+
+GRACE_SECONDS = 2.0
+"""Time for every process to read the catalog, and to finish a read that it began before."""
+
+
+def rebuild(call: Call, request: requests.Rebuild) -> RebuildReport:
+    """Rebuild every store from the journal, or migrate them. Run again after a kill, it resumes."""
+    runtime = call.runtime
+    runtime.catalog.refresh()
+    left_out = _count(runtime, bad) if (bad := _bad_input(request)) else 0
+    if request.dry_run:
+        return RebuildReport(generation=runtime.catalog.generations[0].number, left_out=left_out)
+    if not runtime.rebuilding.acquire(blocking=False):
+        raise Misconfigured("a rebuild is already running")
+    try:
+        live = runtime.catalog.generations[0]
+        _refuse_to_lose(runtime, live)
+        building = _begin(runtime, request)
+        partitions = range(runtime.journal.log.partitions)
+        runtime.rebuilt_to.clear()
+        total = sum(runtime.journal.log.end(partition) for partition in partitions)
+        runtime.rebuild_progress = RebuildReport(generation=building.number, total=total, left_out=left_out)
+        for partition in partitions:
+            _build(runtime, runtime.generations.of(building, partition))
+        _pause(runtime)
+        for partition in partitions:
+            old, new = (runtime.generations.of(generation, partition) for generation in (live, building))
+            _build(runtime, new)
+            built = new.graph.watermark().offset
+            new.reindex(built, built)  # sweeps what a killed attempt left in the index
+            old.graph.store.seal(old.graph.space)
+            _build(runtime, new)
+        runtime.generations.flush()
+        runtime.catalog.announce(Promoted(number=building.number))
+        _pause(runtime)
+        runtime.drop_retired()
+        if building.rederive:
+            _sleep_afresh(runtime)
+        if runtime.embedded:
+            runtime.fold(0)  # which purges what was left out
+            runtime.scrub()
+        folded = runtime.rebuild_progress.records
+        runtime.rebuild_progress = RebuildReport(
+            generation=building.number, records=folded, total=folded, left_out=left_out, done=True
+        )
+        return runtime.rebuild_progress
+    finally:
+        runtime.rebuilding.release()
+
+
+def progress(call: Call, request: requests.Request) -> RebuildReport:
+    """How far the rebuild that this server is running has come."""
+    return call.runtime.rebuild_progress
+
+
+def _bad_input(request: requests.Rebuild) -> Exclusion | None:
+    if request.without_source is None:
+        return None
+    since, until = micros_or(request.since, 0), micros_or(request.until, clock.now())
+    return Exclusion(source=request.without_source, since=since, until=until)
+
+
+def _count(runtime: Runtime, bad: Exclusion) -> int:
+    journal = runtime.journal
+    return sum(
+        bad.covers(entry.record) and not isinstance(entry.record.body, ERASURES)
+        for partition in range(journal.log.partitions)
+        for entry in journal.entries(partition, 0, journal.log.end(partition))
+        if isinstance(entry, Entry) and entry.record
+    )
+
+
+def _begin(runtime: Runtime, request: requests.Rebuild) -> Begun:
+    """The generation to build: the unfinished one, unless the request asks for something else."""
+    catalog, settings = runtime.catalog, runtime.settings
+    live, *unfinished = catalog.generations
+    embedder = embedder_id(request.embedder, settings) if request.embedder else live.embedder
+    exclusions = [bad] if (bad := _bad_input(request)) else []
+    exclusions += [Exclusion(source="sleep", since=0, until=clock.now())] if request.rederive else []
+    wanted = replace(
+        live,
+        number=catalog.last_number + 1,
+        rules_version=RULES_VERSION,
+        hebbian=parse(HebbianRules, live.hebbian | request.hebbian, settings.limits).model_dump(),
+        embedder=embedder,
+        dimensions=runtime.generations.embedder(embedder).dimensions if request.embedder else live.dimensions,
+        exclusions=[*live.exclusions, *exclusions],
+        rederive=request.rederive,
+    )
+    if unfinished:
+        plain = not (request.embedder or request.hebbian or exclusions)
+        if plain or _purpose(unfinished[0], request) == _purpose(wanted, request):
+            return unfinished[0]
+        if any(runtime.generations.of(live, p).graph.watermark().sealed for p in range(live.partitions)):
+            raise Misconfigured(
+                "an earlier rebuild has begun to switch over; run `hebbflow rebuild` to finish it"
+            )
+        catalog.announce(Abandoned(number=unfinished[0].number))
+        runtime.drop_retired()
+    catalog.announce(wanted)
+    return catalog.generations[-1]
+
+
+def _purpose(generation: Begun, request: requests.Rebuild) -> object:
+    """A span with no end lasts until now, which is later each time that the same command is run."""
+    spans = [(bad.source, bad.since, request.until and bad.until) for bad in generation.exclusions]
+    return generation.embedder, generation.hebbian, spans
+
+
+def _build(runtime: Runtime, projector: Projector) -> None:
+    """Catch up with the journal. A worker may fold the same partition; the watermark keeps that safe."""
+    end: int | None = runtime.journal.log.end(projector.partition)
+    while end is not None:
+        if runtime.closing.is_set():
+            raise Unavailable("the rebuild was stopped; run it again to resume")
+        if projector.graph.watermark().sealed:
+            raise Misconfigured("another rebuild has taken the place of this one")
+        with suppress(Fenced):
+            reached = projector.advance(end)
+            runtime.rebuilt_to[projector.partition] = reached
+            folded = sum(runtime.rebuilt_to.values())
+            runtime.rebuild_progress = runtime.rebuild_progress.model_copy(update={"records": folded})
+            end = end if reached < end else catching_up.embed_missing(runtime, projector)
+
+
+def _refuse_to_lose(runtime: Runtime, live: Begun) -> None:
+    """A forgery is skipped. But of an altered or removed record, the live stores hold the only copy."""
+    for partition in range(live.partitions):
+        findings, _ = journal_findings(runtime.generations.of(live, partition))
+        if lost := next((finding for finding in findings if finding.kind != "forged"), None):
+            raise HebbflowError(
+                f"at offset {lost.offset} of journal partition {partition}, {lost.detail}. A rebuild would "
+                "lose it. Restore the journal, forget that memory, or accept the loss by wiping the graph."
+            )
+
+
+def _pause(runtime: Runtime) -> None:
+    if not runtime.embedded:
+        runtime.closing.wait(GRACE_SECONDS)
+
+
+def _sleep_afresh(runtime: Runtime) -> None:
+    for partition in range(runtime.journal.log.partitions):
+        graph = runtime.generations.reading(partition).graph
+        for key in [mind.key for page in graph.pages(Mind, "key", "") for mind in page]:
+            while (mind := graph.get(Mind, key)) and (cycle := Cycle(runtime, mind, clock.now())).run():
+                if not cycle.unfinished:
+                    break

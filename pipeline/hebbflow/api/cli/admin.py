@@ -1,0 +1,143 @@
+"""Rebuilding, verifying, backing up, and dead letters."""
+
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hebbflow.api.cli.options import Data, DryRun, Json, Reimport, Tenant, User, opened
+from hebbflow.api.cli.output import progress, show
+from hebbflow.api.client.batching import batches
+from hebbflow_schemas import operations as op
+from hebbflow_schemas.errors import HebbflowError, InvalidInput
+
+app = typer.Typer()
+
+AllTenants = Annotated[bool, typer.Option("--all-tenants", help="Every tenant, not just one.")]
+
+
+@app.command()
+def rebuild(
+    embedder: Annotated[str | None, typer.Option(help="Migrate to this embedder.")] = None,
+    hebbian: Annotated[list[str] | None, typer.Option(help="Migrate to this setting, as NAME=VALUE.")] = None,
+    rederive: Annotated[bool, typer.Option("--rederive", help="Do sleep and reflection afresh.")] = False,
+    without: Annotated[
+        str | None, typer.Option(help="Leave out, for good, a source such as a topic.")
+    ] = None,
+    since: Annotated[str | None, typer.Option(help="Only what it sent from then on.")] = None,
+    until: Annotated[str | None, typer.Option(help="Only what it sent up to then.")] = None,
+    dry_run: DryRun = False,
+    data: Data = None,
+    as_json: Json = False,
+) -> None:
+    """Rebuild every store from the journal, beside the live ones. Run it again to resume."""
+    try:
+        rules = {name: float(value) for name, value in (pair.split("=") for pair in hebbian or ())}
+    except ValueError:
+        raise InvalidInput("--hebbian takes NAME=NUMBER, as in --hebbian half_life_days=60") from None
+    with (
+        ThreadPoolExecutor(1) as pool,
+        opened(data, migrating=True, existing=True) as memory,
+        progress("Rebuilding") as update,
+    ):
+        running = pool.submit(
+            memory.rebuild,
+            embedder=embedder,
+            hebbian=rules,
+            rederive=rederive,
+            without_source=without,
+            since=since,
+            until=until,
+            dry_run=dry_run,
+        )
+        while wait([running], 0.5).not_done:
+            with suppress(HebbflowError):
+                state = memory._call(op.REBUILD_PROGRESS)
+                update(completed=state.records, total=state.total or None)
+        report = running.result()
+    done = f"Generation {report.generation} is live: {report.records} records, {report.left_out} left out."
+    show(report, as_json, [f"{report.left_out} records would be left out." if dry_run else done])
+
+
+@app.command()
+def verify(
+    repair: Annotated[bool, typer.Option("--repair", help="Mend drift between the stores.")] = False,
+    data: Data = None,
+    as_json: Json = False,
+) -> None:
+    """Check the journal's signatures, and the stores against the journal. The exit code is 1 on a finding."""
+    with opened(data, migrating=True, existing=True) as memory:
+        report = memory.verify(repair=repair)
+    lines = [
+        f"{f.kind} at {f.partition}:{'-' if f.offset is None else f.offset}: "
+        f"{f.detail}{' (repaired)' * f.repaired}"
+        for f in report.findings
+    ]
+    show(report, as_json, [*lines, f"{report.records} records checked: {'ok' if report.ok else 'NOT ok'}"])
+    raise typer.Exit(0 if report.ok else 1)
+
+
+@app.command()
+def digest(user: User, data: Data = None, tenant: Tenant = None, as_json: Json = False) -> None:
+    """Print a hash of all that is remembered of a user."""
+    with opened(data, tenant) as memory:
+        value = memory.digest(user)
+    show({"digest": value}, as_json, [value])
+
+
+@app.command()
+def export(
+    file: Path,
+    user: Annotated[str | None, typer.Option(help="Default: every user of the tenant.")] = None,
+    all_tenants: AllTenants = False,
+    data: Data = None,
+    tenant: Tenant = None,
+    as_json: Json = False,
+) -> None:
+    """Write a backup of a user, or of everything."""
+    with opened(data, tenant, migrating=True, existing=True) as memory:
+        count = memory.export(file, user, all_tenants=all_tenants)
+    show({"records": count}, as_json, [f"{count} records written to {file}"])
+
+
+@app.command("import")
+def import_(
+    file: Path,
+    reimport: Reimport = False,
+    all_tenants: AllTenants = False,
+    data: Data = None,
+    tenant: Tenant = None,
+    as_json: Json = False,
+) -> None:
+    """Read a backup. Doing so twice changes nothing."""
+    with opened(data, tenant) as memory:
+        report = memory.import_(file, reimport=reimport, all_tenants=all_tenants)
+    hint = " (they were erased here; --reimport overrides that)" if report.refused else ""
+    show(
+        report,
+        as_json,
+        [f"{report.accepted} accepted, {report.duplicates} duplicates, {report.refused} refused{hint}"],
+    )
+    raise typer.Exit(1 if report.refused else 0)
+
+
+@app.command()
+def dead_letters(
+    resend: Annotated[list[int] | None, typer.Option(help="Send this one again. Repeat it for more.")] = None,
+    resend_all: Annotated[bool, typer.Option("--resend-all", help="Send all of them again.")] = False,
+    data: Data = None,
+    as_json: Json = False,
+) -> None:
+    """List the input records that the workers could not accept, or send them again."""
+    with opened(data) as memory:
+        if resend or resend_all:
+            ids = resend or [letter.id for letter in memory.dead_letters() if letter.value_base64 is not None]
+            sent = sum(memory.resend(batch) for batch in batches(ids, 200, 1, lambda _: 0))
+            show({"sent": sent}, as_json, [f"{sent} sent again"])
+        else:
+            letters = memory.dead_letters()
+            show(
+                letters, as_json, (f"{x.id}  {x.topic}/{x.partition}/{x.offset}  {x.reason}" for x in letters)
+            )

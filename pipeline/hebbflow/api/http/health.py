@@ -1,0 +1,75 @@
+"""Liveness, readiness and metrics."""
+
+import threading
+from collections.abc import Callable
+from functools import partial
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from json import dumps
+
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+
+from hebbflow.runtime import Runtime
+from hebbflow.telemetry import metrics
+from hebbflow_schemas.errors import HebbflowError
+
+Stalled = Callable[[], list[str]]
+Answer = tuple[int, str, bytes]
+
+
+def liveness(stalled: Stalled) -> Answer:
+    stages = stalled()
+    return (
+        503 if stages else 200,
+        "application/json",
+        dumps({"alive": not stages, "stalled": stages}).encode(),
+    )
+
+
+def readiness(runtime: Runtime) -> Answer:
+    """Recall needs only a graph, so with one the server is ready, if degraded."""
+    servers = min(len(runtime.generations.graphs), runtime.journal.log.partitions)
+    graphs = ["graph"] if servers == 1 else [f"graph {number}" for number in range(servers)]
+    probes: dict[str, Callable[[], object]] = {
+        **{name: partial(_read_watermark, runtime, partition) for partition, name in enumerate(graphs)},
+        "vectors": lambda: runtime.generations.reading(0).vectors.watermark(0),
+    }
+    down = [] if runtime.journal_answers else ["journal"]
+    for name, probe in probes.items():
+        try:
+            probe()
+        except HebbflowError:
+            down.append(name)
+    ready = any(name not in down for name in graphs)
+    return 200 if ready else 503, "application/json", dumps({"ready": ready, "down": down}).encode()
+
+
+def _read_watermark(runtime: Runtime, partition: int) -> None:
+    runtime.generations.reading(partition).graph.watermark()
+
+
+def exposition() -> Answer:
+    return 200, CONTENT_TYPE_LATEST, generate_latest(metrics.REGISTRY)
+
+
+def serve_metrics(runtime: Runtime, stalled: Stalled, host: str, port: int) -> ThreadingHTTPServer:
+    """A port for Prometheus and for probes. It shows no user's data, so it asks for no key."""
+    routes: dict[str, Callable[[], Answer]] = {
+        "/metrics": exposition,
+        "/healthz": lambda: liveness(stalled),
+        "/readyz": lambda: readiness(runtime),
+    }
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self) -> None:
+            status, kind, body = routes.get(self.path, lambda: (404, "text/plain", b""))()
+            self.send_response(status)
+            self.send_header("Content-Type", kind)
+            self.end_headers()
+            self.wfile.write(body)
+
+        def log_message(self, format: str, *args: object) -> None:
+            pass
+
+    server = ThreadingHTTPServer((host, port), Handler)
+    threading.Thread(target=server.serve_forever, name="hebbflow-metrics", daemon=True).start()
+    return server

@@ -1,0 +1,1 @@
+"""The I/O of identity: pins, commitments, the relationship, the gate, the assembler and chat."""

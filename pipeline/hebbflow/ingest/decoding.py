@@ -1,0 +1,126 @@
+"""From one record of an input topic to journal records, or to a dead letter."""
+
+from base64 import b64decode, b64encode
+from typing import Any
+
+from hebbflow import clock
+from hebbflow.ingest.origins import Origin, origin_header, origin_of
+from hebbflow.journal.broker import Headers, Inbound, Outbound, Place
+from hebbflow.journal.broker.topics import Topics
+from hebbflow.journal.signing import Keyring
+from hebbflow.settings import Settings
+from hebbflow.telemetry.logs import trace_in
+from hebbflow_agents.ingest.mapping import map_event, unwrap_cloud_event
+from hebbflow_agents.ingest.records import Arrival, record_of_command, record_of_recall, records_of_turn
+from hebbflow_schemas.errors import InvalidInput
+from hebbflow_schemas.events import Command, DeadLetter, RecallEvent, Turn
+from hebbflow_schemas.parsing import load_json, parse
+from hebbflow_schemas.records import Record
+from hebbflow_schemas.times import MINUTE, SECOND, micros, moment_of
+
+LARGEST_KEPT = 4 * 2**20
+
+
+class Decoder:
+    def __init__(self, settings: Settings, topics: Topics, keyring: Keyring) -> None:
+        self._settings, self._topics, self._keyring = settings, topics, keyring
+        self._last: dict[Place, int] = {}
+        self._kinds = {
+            topics.turns.name: "turn",
+            topics.backfill.name: "turn",
+            topics.recalls.name: "recall",
+            topics.commands.name: "command",
+        }
+
+    def kind_of(self, topic: str) -> str:
+        return self._kinds.get(topic, "overflow" if topic == self._topics.overflow.name else "mapped")
+
+    def records(self, inbound: Inbound) -> list[Record]:
+        origin = origin_of(inbound, self._keyring)
+        value = None if inbound.value is None else load_json(inbound.value)
+        mappings = [mapping for mapping in self._settings.mappings if mapping.topic == origin.topic]
+        if mappings:
+            events = [event for mapping in mappings if (event := map_event(mapping, inbound.key, value))]
+        elif value is None or origin.topic not in self._kinds:
+            raise InvalidInput("the record has no value" if value is None else "its topic has no mapping")
+        else:
+            events = [(self._kinds[origin.topic], unwrap_cloud_event(value))]  # type: ignore[list-item]
+        arrival = self._arrival(inbound, origin, value)
+        return [record for kind, fields in events for record in self._records(kind, fields, arrival)]
+
+    def set_aside(self, inbound: Inbound, received_at: int, place: Place) -> Outbound:
+        """The same record for another topic, where it will decode just as it has here."""
+        origin = origin_of(inbound, self._keyring)._replace(received_at=received_at)
+        headers = [origin_header(origin, inbound.key, inbound.value, self._keyring), *_trace_header(inbound)]
+        return Outbound(*place, inbound.key, inbound.value, headers)
+
+    def dead_letter(self, inbound: Inbound, reason: str) -> Outbound:
+        def kept(data: bytes | None) -> str | None:
+            return b64encode(data).decode() if data is not None and len(data) <= LARGEST_KEPT else None
+
+        origin = origin_of(inbound, self._keyring)
+        letter = DeadLetter(
+            topic=origin.topic,
+            partition=origin.partition,
+            offset=origin.offset,
+            received_at=moment_of(_received_at(origin)),
+            reason=reason,
+            key_base64=kept((inbound.key or b"")[:4096] or None),
+            value_base64=kept(inbound.value),
+        )
+        value = letter.model_dump_json().encode()
+        return Outbound(self._topics.dead_letters.name, 0, None, value, _trace_header(inbound))
+
+    def _records(self, kind: str, fields: Any, arrival: Arrival) -> list[Record]:
+        limits = self._settings.limits
+        if kind == "turn":
+            return records_of_turn(parse(Turn, fields, limits), arrival, self._settings.intake)
+        if kind == "recall":
+            return [record_of_recall(parse(RecallEvent, fields, limits), arrival)]
+        return [record_of_command(parse(Command, fields, limits), arrival)]
+
+    def _arrival(self, inbound: Inbound, origin: Origin, value: Any) -> Arrival:
+        stated = value.get("traceparent") if isinstance(value, dict) else None
+        trace = trace_in(
+            dict(inbound.headers).get("traceparent") or (stated if isinstance(stated, str) else None)
+        )
+        place = f"{origin.topic}/{origin.partition}/{origin.offset}/{origin.millis}"
+        return Arrival(origin.topic, origin.received_at or self._next_time(origin), place, trace)
+
+    def _next_time(self, origin: Origin) -> int:
+        """The broker's clock counts milliseconds, so records that share one are set a microsecond apart."""
+        received_at, last = _received_at(origin), self._last.get((origin.topic, origin.partition), 0)
+        if 0 <= last - received_at < SECOND:
+            received_at = last + 1
+        self._last[origin.topic, origin.partition] = received_at
+        return received_at
+
+
+def live_topics(settings: Settings, topics: Topics) -> list[str]:
+    ours = (topics.turns.name, topics.recalls.name, topics.commands.name)
+    return sorted(
+        {*ours, *(mapping.topic for mapping in settings.mappings)}
+        - {topics.backfill.name, topics.overflow.name}
+    )
+
+
+def resent(letter: DeadLetter, topics: Topics, keyring: Keyring) -> Outbound:
+    """Always through the turns topic: a platform's own topic has other readers, who must not see it again.
+
+    With its origin, a letter sent twice counts once, and an erasure since it first came still refuses it.
+    """
+    origin = Origin(letter.topic, letter.partition, letter.offset, micros(letter.received_at) // 1000)
+    key, value = (
+        b64decode(part) if part is not None else None for part in (letter.key_base64, letter.value_base64)
+    )
+    return Outbound(topics.turns.name, None, key, value, [origin_header(origin, key, value, keyring)])
+
+
+def _trace_header(inbound: Inbound) -> Headers:
+    return [header for header in inbound.headers if header[0] == "traceparent" and trace_in(header[1])][:1]
+
+
+def _received_at(origin: Origin) -> int:
+    """On a platform's own topic it is the producer that sets the time, and it may be wrong."""
+    now = clock.now()
+    return origin.millis * 1000 if 0 < origin.millis * 1000 < now + MINUTE else now

@@ -1,0 +1,32 @@
+"""WordLlama's token vectors, averaged. They come in its wheel, so nothing is downloaded."""
+
+from collections.abc import Sequence
+from functools import cache
+from importlib.metadata import distribution
+
+import numpy as np
+from safetensors.numpy import load_file
+from tokenizers import Tokenizer
+
+from hebbflow.models.embedders import Matrix, unit_rows
+
+
+@cache
+def _model() -> tuple[Tokenizer, Matrix]:
+    folder = distribution("wordllama").locate_file("wordllama")  # importing it would reconfigure logging
+    tokenizer = Tokenizer.from_file(f"{folder}/tokenizers/l2_supercat_tokenizer_config.json")
+    tokenizer.no_padding()
+    tokenizer.enable_truncation(2048)
+    weights = load_file(f"{folder}/weights/l2_supercat_256.safetensors")["embedding.weight"]
+    return tokenizer, weights.astype(np.float32)
+
+
+class StaticEmbedder:
+    dimensions = 256
+
+    def embed(self, texts: Sequence[str]) -> Matrix:
+        tokenizer, weights = _model()
+        sums = np.empty((len(texts), self.dimensions), np.float32)
+        for row, encoding in enumerate(tokenizer.encode_batch_fast(list(texts), add_special_tokens=False)):
+            weights[encoding.ids].sum(axis=0, out=sums[row])
+        return unit_rows(sums)

@@ -1,0 +1,97 @@
+"""The stores of each generation, and which generation serves each partition right now."""
+
+import threading
+from collections.abc import Callable, Sequence
+from functools import cache
+
+from hebbflow.journal import Journal
+from hebbflow.journal.catalog import Begun, Catalog
+from hebbflow.models.embedders import Embedder, SameWidth, open_embedder
+from hebbflow.projection.in_flight import InFlight
+from hebbflow.projection.projector import Projector
+from hebbflow.settings import Settings
+from hebbflow.stores.graph import Graph, GraphStore, space_of
+from hebbflow.stores.vectors import VectorStore
+from hebbflow_agents.fold import FoldRules
+from hebbflow_agents.rules import HebbianRules
+from hebbflow_schemas.queries import under
+from hebbflow_schemas.rows import MemoryRow
+
+
+class Generations:
+    def __init__(
+        self,
+        settings: Settings,
+        journal: Journal,
+        catalog: Catalog,
+        graphs: Sequence[GraphStore],
+        open_vectors: Callable[[int, int], VectorStore],
+        deployment: str,
+    ) -> None:
+        """No edge crosses owners, so partition p can live on `graphs[p % len(graphs)]` alone."""
+        self.graphs = graphs
+        self.in_flight = InFlight()
+        self.embedder: Callable[[str], Embedder] = cache(self._open_embedder)
+        self._settings, self._journal, self.catalog = settings, journal, catalog
+        self._open_vectors, self._deployment = open_vectors, deployment
+        self._lock = threading.Lock()
+        self._vectors: dict[int, VectorStore] = {}
+        self._projectors: dict[tuple[int, int], Projector] = {}
+
+    def of(self, generation: Begun, partition: int) -> Projector:
+        with self._lock:
+            number = generation.number
+            if number not in self._vectors:
+                self._vectors[number] = self._open_vectors(number, generation.dimensions)
+            if (number, partition) not in self._projectors:
+                hebbian, left_out = HebbianRules(**generation.hebbian), tuple(generation.exclusions)
+                rules = FoldRules(generation.embedder, hebbian, self._settings.schedule, left_out)
+                graph, vectors = self._graph(number, partition), self._vectors[number]
+                self._projectors[number, partition] = Projector(
+                    self._journal, partition, rules, graph, vectors, self._settings.batch
+                )
+            return self._projectors[number, partition]
+
+    def writing(self, partition: int) -> Projector:
+        """The one that takes new records: the next generation, once the live one has been sealed."""
+        live, *building = (self.of(generation, partition) for generation in self.catalog.generations)
+        return building[0] if building and live.graph.watermark().sealed else live
+
+    def reading(self, partition: int) -> Projector:
+        """The one that answers. Readers switch only once the next has all that the sealed one had."""
+        live, *building = (self.of(generation, partition) for generation in self.catalog.generations)
+        if building and (mark := live.graph.watermark()).sealed:
+            return building[0] if building[0].graph.watermark().offset >= mark.offset else live
+        return live
+
+    def lingers(self, number: int) -> bool:
+        """Whether a generation still has memories, as one that was dropped has in a restored backup."""
+        graphs = (self._graph(number, partition) for partition in range(self._journal.log.partitions))
+        return any(graph.scan(under(MemoryRow, "key", "", 1)) for graph in graphs)
+
+    def drop(self, number: int) -> None:
+        with self._lock:
+            vectors = self._vectors.pop(number, None) or self._open_vectors(number, 1)
+            self._projectors = {key: value for key, value in self._projectors.items() if key[0] != number}
+        for partition in range(self._journal.log.partitions):
+            graph = self._graph(number, partition)
+            graph.store.drop(graph.space)
+        vectors.drop()
+
+    def flush(self) -> None:
+        for vectors in list(self._vectors.values()):
+            vectors.flush()
+
+    def close(self) -> None:
+        stores: list[VectorStore | GraphStore] = [*self._vectors.values(), *self.graphs]
+        for store in stores:
+            store.close()
+
+    def _open_embedder(self, name: str) -> Embedder:
+        def stored_width() -> int | None:
+            return next((g.dimensions for g in self.catalog.generations if g.embedder == name), None)
+
+        return SameWidth(open_embedder(name, self._settings), stored_width)
+
+    def _graph(self, number: int, partition: int) -> Graph:
+        return Graph(self.graphs[partition % len(self.graphs)], space_of(self._deployment, number, partition))

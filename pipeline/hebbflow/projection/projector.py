@@ -1,0 +1,208 @@
+"""The projector: journal records in, graph and vectors out, exactly once."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from hebbflow import clock
+from hebbflow.journal import Journal, Stored, Unreadable
+from hebbflow.precedence import give_way
+from hebbflow.stores.graph import Fenced, Graph
+from hebbflow.stores.vectors import VectorStore
+from hebbflow.telemetry import metrics
+from hebbflow.telemetry.logs import log
+from hebbflow_agents.fold import FoldRules, NotLoaded, Slice, Verdict, fold, quarantine, touched_by
+from hebbflow_agents.fold.admission import ref_named_by
+from hebbflow_agents.indexing import point_ids, points_of, ref_in
+from hebbflow_schemas.errors import Misconfigured
+from hebbflow_schemas.names import OWNER_WIDTH, REF_WIDTH
+from hebbflow_schemas.queries import Query
+from hebbflow_schemas.records import Entry, Erased, Said
+from hebbflow_schemas.rows import MemoryRow
+from hebbflow_schemas.times import SECOND
+
+ERASURE_CHUNK = 5000
+"""Writes in one transaction of a large erasure."""
+KEY_DIGITS = 12
+"""Of a journal key, in the id of a point that came from its record."""
+
+
+class AheadOfJournal(Misconfigured):
+    """The stores have folded offsets that the journal lacks. A new record there would never be folded."""
+
+
+@dataclass
+class Projector:
+    """Keeps one partition of one generation in step with the journal."""
+
+    journal: Journal
+    partition: int
+    rules: FoldRules
+    graph: Graph
+    vectors: VectorStore
+    batch: int
+    _lock: threading.RLock = field(default_factory=threading.RLock)
+
+    def advance(self, end: int, after: Callable[[Slice], None] | None = None) -> int:
+        """Fold one batch from the graph's own watermark towards `end`, and return the new watermark."""
+        with self._lock:
+            watermark = self.graph.watermark()
+            if watermark.sealed:
+                raise Fenced(self.graph.space)
+            start = watermark.offset
+            if start > end and start > self.journal.log.end(self.partition):
+                raise AheadOfJournal(
+                    f"journal partition {self.partition} ends before offset {start}, which the graph has "
+                    "reached. Restore the whole journal, or accept the loss by wiping the graph and vectors."
+                )
+            self._fill_vectors(start)
+            if start >= end:
+                return start
+            stored = self.journal.log.read(self.partition, start, end, self.batch)
+            for entries, upto in self._runs(stored, stored[-1].offset + 1 if stored else end):
+                with metrics.STAGE_SECONDS.labels("project").time():
+                    state = self._project(entries, start, upto)
+                if after:
+                    after(state)
+                start = upto
+            return start
+
+    def catch_up(self, end: int, after: Callable[[Slice], None] | None = None) -> None:
+        while self.advance(end, after=after) < end:
+            pass
+
+    def orphans(self, before: int) -> Iterator[list[str]]:
+        """Points that the graph does not list. Later ones may belong to a batch that is still in flight."""
+        for page in self.vectors.ids(self.partition, before):
+            keys = {scope[:OWNER_WIDTH] + ref_in(point) for point, scope in page}
+            listed = {
+                point for memory in self.graph.get_many(MemoryRow, list(keys)) for point in point_ids(memory)
+            }
+            yield [point for point, _ in page if point not in listed]
+
+    def reindex(self, start: int, end: int) -> None:
+        """Make the vectors agree with the graph for the records in `[start, end)`, with no embedder."""
+        with self._lock:
+            self.vectors.watermark(self.partition)  # a store may refuse a writer that has not looked lately
+            for orphans in list(self.orphans(end)):
+                self.vectors.apply(self.partition, [], orphans, start)
+            for stored in self.journal.batches(self.partition, start, end, self.batch):
+                named = [
+                    (entry, record, record.owner + ref)
+                    for entry in map(self.journal.opened, stored)
+                    if isinstance(entry, Entry) and (record := entry.record) and (ref := ref_named_by(record))
+                ]
+                memories = {
+                    row.key: row for row in self.graph.get_many(MemoryRow, [key for *_, key in named])
+                }
+                points = [
+                    point
+                    for entry, record, key in named
+                    if (memory := memories.get(key))
+                    and entry.key in (memory.points, *dict(memory.cues).values())
+                    for point in points_of(memory, entry, record, self.rules.embedder)
+                ]
+                self.vectors.apply(self.partition, points, [], stored[-1].offset + 1)
+            self.vectors.apply(self.partition, [], [], end)
+
+    def _fill_vectors(self, watermark: int) -> None:
+        if (indexed := self.vectors.watermark(self.partition)) < watermark:
+            log.info("vectors are behind the graph", partition=self.partition, records=watermark - indexed)
+            self.reindex(indexed, watermark)
+        elif indexed > watermark:
+            self._take_back_vectors(watermark, indexed)
+
+    def _take_back_vectors(self, start: int, end: int) -> None:
+        """Remove points ahead of the graph whose records have gone, as no fold will come to them now."""
+        batches = self.journal.batches(self.partition, start, min(end, self.journal.log.end(self.partition)))
+        keys = [stored.key for batch in batches for stored in batch]
+        if len(keys) < end - start:
+            upto_start, upto_end = (
+                {point for page in self.vectors.ids(self.partition, before) for point, _ in page}
+                for before in (start, end)
+            )
+            kept = {key[:KEY_DIGITS] for key in keys}
+            strays = [point for point in upto_end - upto_start if point[REF_WIDTH:][:KEY_DIGITS] not in kept]
+            self.vectors.apply(self.partition, [], strays, start)
+
+    def _runs(self, stored: Sequence[Stored], end: int) -> Iterator[tuple[list[Entry], int]]:
+        """The readable entries, and the offset that each run ends at. An erasure is a run of its own."""
+        run: list[Entry] = []
+        for entry in map(self.journal.opened, stored):
+            if isinstance(entry, Unreadable):
+                metrics.RECORDS.labels("unreadable", "refused").inc()
+                log.error("unreadable journal record", partition=self.partition, offset=entry.offset)
+            elif entry.record and isinstance(entry.record.body, Erased):
+                if run:
+                    yield run, entry.offset
+                yield [entry], entry.offset + 1
+                run = []
+            else:
+                run.append(entry)
+        yield run, end
+
+    def _project(self, entries: Sequence[Entry], start: int, end: int) -> Slice:
+        state = Slice()
+        self._load(
+            state, state.missing(query for entry in entries for query in touched_by(entry, self.rules))
+        )
+        verdicts = [self._fold(state, entry) for entry in entries]
+
+        removed = set(state.removed_points)
+        added = [point for point in state.added_points if point.id not in removed]
+        self.vectors.apply(self.partition, added, list(removed), end)
+
+        writes = state.writes
+        try:
+            erasing = any(entry.record and isinstance(entry.record.body, Erased) for entry in entries)
+            while erasing and len(writes) > ERASURE_CHUNK:
+                self.vectors.flush()  # folded again after a crash, it no longer finds what a chunk removed
+                self.graph.commit(writes[:ERASURE_CHUNK], expected=start, offset=start)
+                writes = writes[ERASURE_CHUNK:]
+            self.graph.commit(writes, expected=start, offset=end)
+        except Fenced:
+            # This worker may have put back points that its successor has since erased. Winding the vectors'
+            # watermark back makes the successor sweep.
+            with suppress(Exception):
+                self.vectors.apply(self.partition, [], [], start)
+            raise
+        _count(state, entries, verdicts)
+        return state
+
+    def _fold(self, state: Slice, entry: Entry) -> Verdict:
+        give_way()
+        while True:
+            try:
+                verdict = fold(state, entry, self.rules)
+            except NotLoaded as lack:
+                state.take_back()
+                self._load(state, lack.queries)
+                continue
+            except Exception as error:
+                if entry.record is None:
+                    raise
+                state.take_back()
+                cause = f"{type(error).__name__} at offset {entry.offset}"
+                log.error(
+                    "owner quarantined", owner=entry.record.owner, cause=cause, trace=entry.record.trace
+                )
+                verdict = quarantine(state, entry, entry.record, cause)
+            state.keep()
+            return verdict
+
+    def _load(self, state: Slice, queries: list[Query]) -> None:
+        state.load(queries, self.graph.read(queries))
+
+
+def _count(state: Slice, entries: Sequence[Entry], verdicts: Sequence[Verdict]) -> None:
+    now = clock.now()
+    for entry, verdict in zip(entries, verdicts, strict=True):
+        if record := entry.record:
+            metrics.RECORDS.labels(type(record.body).__name__.lower(), verdict.outcome).inc()
+            if isinstance(record.body, Said):
+                metrics.FRESHNESS.observe((now - record.received_at) / SECOND)
+            if record.trace:
+                log.debug("record folded", outcome=verdict.outcome, offset=entry.offset, trace=record.trace)
+    for change in ("strengthened", "pruned"):
+        metrics.EDGES.labels(change).inc(state.counts[f"edges_{change}"])

@@ -1,0 +1,146 @@
+"""Recall: retrieve, rank, quote, and note what was shown."""
+
+import time
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from hebbflow.models.reranker import reranker
+from hebbflow.precedence import going_first
+from hebbflow.recall.lookup import Lookup
+from hebbflow.recall.retrieval import Retrieval
+from hebbflow.runtime.calls import Call
+from hebbflow.runtime.recent import RecentRecall
+from hebbflow.runtime.views import fields_of, owner_in
+from hebbflow.telemetry import metrics
+from hebbflow_agents.ingest.records import Arrival, record_of_recall
+from hebbflow_agents.recall import scoring
+from hebbflow_agents.recall.candidates import Candidate
+from hebbflow_agents.recall.context import pack
+from hebbflow_agents.recall.question import in_context
+from hebbflow_agents.recall.searches import Filters
+from hebbflow_agents.text.quoting import quotable
+from hebbflow_schemas.events import RecallEvent
+from hebbflow_schemas.records import Vectors
+from hebbflow_schemas.requests import Recall
+from hebbflow_schemas.results import Hit, Recollection, Step
+from hebbflow_schemas.times import micros, micros_or, utc_offset_of
+
+EVERY_LAYER = ("episodic", "semantic", "procedural", "core")
+
+
+def recall(call: Call, request: Recall) -> Recollection:
+    """Answer a question with the right history, within a token budget."""
+    return recollect(call, request)[0]
+
+
+@going_first()
+def recollect(call: Call, request: Recall) -> tuple[Recollection, list[Candidate]]:
+    runtime, arrival, settings = call.runtime, call.arrival("recall"), call.runtime.settings
+    text, retrievals = in_context(request.question, request.recent), _retrievals(call, request, arrival)
+    own = retrievals[request.agent_id]
+    with metrics.STAGE_SECONDS.labels("retrieve").time():
+        ranked, standing = _candidates(text, request, retrievals)
+    if settings.reranker and ranked and not own.late():
+        passages = [candidate.text for candidate in ranked[: settings.recall.rerank]]
+        scores = reranker(settings.reranker, settings.threads).score(text, passages)
+        ranked = scoring.reranked(ranked, scores, settings.recall)
+    count = runtime.count_tokens
+    chosen, context = pack(ranked, standing, request.limit, request.max_tokens, count, settings.recall)
+
+    result = Recollection(
+        recall_id=arrival.place,
+        context=context,
+        hits=[_hit(candidate, retrievals[candidate.memory.agent_id], request) for candidate in chosen],
+        tokens=count(context) if context else 0,
+        degraded=list(dict.fromkeys(lack for each in retrievals.values() for lack in each.degraded)),
+    )
+    metrics.RECALLS.labels("degraded" if result.degraded else "hit" if chosen else "miss").inc()
+    metrics.CONTEXT_TOKENS.observe(result.tokens)
+    if request.learn and not result.degraded:
+        _learn(call, request, arrival, own, result.hits)
+    return result, chosen
+
+
+def _retrievals(call: Call, request: Recall, arrival: Arrival) -> dict[str, Retrieval]:
+    """The asking agent's own, and one for each agent that shares layers with it."""
+    shared: dict[str, list[str]] = {}
+    for share in call.runtime.settings.recall.share:
+        if share.target in ("*", request.agent_id) and share.source != request.agent_id:
+            shared.setdefault(share.source, []).extend(share.layers)
+    own = {request.agent_id: _retrieval(call, request, arrival, request.agent_id, EVERY_LAYER)}
+    return own | {agent: _retrieval(call, request, arrival, agent, shared[agent]) for agent in shared}
+
+
+def _candidates(
+    text: str, request: Recall, retrievals: Mapping[str, Retrieval]
+) -> tuple[list[Candidate], list[Candidate]]:
+    """Those that bear on the question, best first, and those that hold whatever the question."""
+    excluded = set(request.exclude)
+
+    def wanted(candidate: Candidate) -> bool:
+        memory = candidate.memory
+        shared = memory.layer in retrievals[memory.agent_id].shares
+        return shared and excluded.isdisjoint((memory.id, *memory.sources))
+
+    ranked = [c for retrieval in retrievals.values() for c in retrieval.run(text) if wanted(c)]
+    standing = [c for retrieval in retrievals.values() for c in retrieval.standing if wanted(c)]
+    return scoring.ranked(ranked) if len(retrievals) > 1 else ranked, standing
+
+
+def _retrieval(
+    call: Call, request: Recall, arrival: Arrival, agent_id: str, layers: Sequence[str]
+) -> Retrieval:
+    runtime, owner = call.runtime, owner_in(request)
+    stores, ends = runtime.stores(owner), [micros(end) for end in (request.as_of, request.until) if end]
+    filters = Filters(
+        agent_id=agent_id,
+        conversation_id=request.conversation_id,
+        role=request.role,
+        since=micros(request.since) if request.since else None,
+        until=min(ends, default=None),
+        metadata=request.metadata,
+        excluded=len(request.exclude),
+    )
+    clock = request.at or request.as_of
+    return Retrieval(
+        lookup=Lookup(stores, owner, filters),
+        embedder=runtime.generations.embedder(stores.rules.embedder),
+        shares=layers,
+        rules=runtime.settings.recall,
+        now=micros_or(clock, arrival.received_at),
+        utc_offset=utc_offset_of(clock),
+        in_conversation=request.in_conversation,
+        deadline=None if request.deadline_ms is None else time.monotonic() + request.deadline_ms / 1000,
+    )
+
+
+def _hit(candidate: Candidate, retrieval: Retrieval, request: Recall) -> Hit:
+    memory, fields = candidate.memory, fields_of(candidate.memory)
+    fields |= {
+        "text": quotable(candidate.text),
+        "score": round(candidate.score, 4),
+        "via": sorted(candidate.via),
+    }
+    if memory.agent_id != request.agent_id:
+        fields["layer"] = "cross-context"
+    if request.explain:
+        known, path = retrieval.lookup.memories, retrieval.activation.path_to(memory.ref)
+        fields["parts"] = {name: round(part, 4) for name, part in candidate.parts.items()}
+        fields["path"] = [Step(edge=edge, source=known[ref].id) for edge, ref in path if ref in known]
+    return Hit(**fields, superseded=candidate.superseded)
+
+
+def _learn(call: Call, request: Recall, arrival: Arrival, retrieval: Retrieval, hits: list[Hit]) -> None:
+    shown = {hit.id: hit.via for hit in hits if hit.agent_id == request.agent_id and hit.turn_id}
+    if not shown:
+        return
+    fields = request.model_dump(include={"tenant", "user_id", "agent_id"})
+    event = RecallEvent.model_construct(
+        **fields, recall_id=arrival.place, shown=list(shown), timestamp=request.at
+    )
+    call.runtime.defer(record_of_recall(event, arrival))
+    embedder, vector = retrieval.lookup.stores.rules.embedder, retrieval.vector
+    question = Vectors(embedder=embedder, data=np.array(vector, "<f2").tobytes()) if vector else None
+    call.runtime.recent.keep(retrieval.lookup.owner, arrival.place, RecentRecall(question, shown))
+    metrics.HITS.labels("shown").inc(len(shown))

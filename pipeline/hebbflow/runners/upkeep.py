@@ -1,0 +1,23 @@
+"""What every process does in the background. With no workers, an embedded one also does their share."""
+
+from hebbflow.ingest import catching_up
+from hebbflow.runtime import Runtime
+from hebbflow.telemetry.logs import surviving
+
+TICK_SECONDS = 0.25
+
+
+def keep_up(runtime: Runtime) -> None:
+    """Send deferred records, and either follow the catalog or fold what was written without waiting."""
+    folded = -1
+    while not runtime.closing.wait(TICK_SECONDS):
+        answered = False
+        with surviving("tick"):
+            runtime.send_deferred()
+            if not runtime.embedded:
+                runtime.catalog.refresh()
+            elif (end := runtime.journal.log.end(0)) != folded:
+                runtime.fold(0)
+                folded = -1 if catching_up.embed_missing(runtime, runtime.generations.writing(0)) else end
+            answered = True
+        runtime.journal_answers = answered

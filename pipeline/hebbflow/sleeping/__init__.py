@@ -1,5 +1,0 @@
-"""Sleep: load what is new, let the agents decide, and journal their outcomes. It writes no store."""
-
-from hebbflow.sleeping.cycle import Cycle
-
-__all__ = ["Cycle"]

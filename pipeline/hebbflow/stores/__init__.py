@@ -1,0 +1,1 @@
+"""The graph and the vector index. Both can be filled again from the journal."""

@@ -1,0 +1,121 @@
+"""The embedded graph: a table for each kind of row."""
+
+import sqlite3
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from hebbflow.stores.graph import DECODERS, Fenced, places
+from hebbflow.stores.sqlite import Database
+from hebbflow_schemas.queries import AFTER_ALL, Get, Links, Query, Scan, Watermark, Write
+from hebbflow_schemas.rows import TABLES, Edge, Row
+
+_COLUMNS = {table: table.indexes for table in TABLES} | {Edge: ("mirror",)}
+_GET = {
+    table: "SELECT group_concat('[' || wanted.key || ',' || doc || ']') FROM json_each(?) AS wanted"
+    f" CROSS JOIN {table.__name__} AS stored ON stored.key = wanted.value"
+    for table in TABLES
+}
+_FOUND = {table: msgspec.json.Decoder(list[tuple[int, table]]) for table in TABLES}  # type: ignore[valid-type]
+_LINKS = " UNION ALL ".join(
+    f"SELECT doc FROM Edge WHERE {end} > ?1 AND {end} < ?2" for end in ("key", "mirror")
+)
+
+
+def _schema() -> str:
+    statements = [
+        "CREATE TABLE IF NOT EXISTS Watermark (space TEXT PRIMARY KEY, offset INTEGER, sealed INTEGER)"
+    ]
+    for table, indexes in _COLUMNS.items():
+        name, columns = table.__name__, "".join(f"{index} TEXT, " for index in indexes)
+        statements.append(f"CREATE TABLE IF NOT EXISTS {name} (key TEXT PRIMARY KEY, {columns}doc BLOB)")
+        statements += [
+            f"CREATE INDEX IF NOT EXISTS {name}_{index} ON {name} ({index}) WHERE {index} IS NOT NULL"
+            for index in indexes
+        ]
+    return ";".join(statements)
+
+
+class SqliteGraph:
+    def __init__(self, path: Path | None) -> None:
+        self._database = Database(path, _schema(), durable=False)
+
+    def read(self, space: str, queries: Sequence[Query]) -> list[list[Row]]:
+        """Rows by key are read a table at a time: each statement lets another thread take the interpreter."""
+        wanted: dict[type[Row], dict[int, str]] = defaultdict(dict)
+        answers: list[list[Row]] = []
+        with self._database.reading() as db:
+            for position, query in enumerate(queries):
+                if isinstance(query, Get):
+                    wanted[query.table][position] = space + query.key
+                answers.append([] if isinstance(query, Get) else _answer(db, space, query))
+            for table, keys in wanted.items():
+                (found,) = db.execute(_GET[table], (msgspec.json.encode(keys).decode(),)).fetchone()
+                for position, row in _FOUND[table].decode(f"[{found or ''}]"):
+                    answers[position].append(row)
+        return answers
+
+    def count(self, space: str, scan: Scan[Any]) -> int:
+        counting = f"SELECT count(*) FROM {scan.table.__name__} WHERE {scan.index} >= ? AND {scan.index} < ?"
+        with self._database.reading() as db:
+            return int(db.execute(counting, (space + scan.low, space + scan.high)).fetchone()[0])
+
+    def watermark(self, space: str) -> Watermark:
+        with self._database.reading() as db:
+            row = db.execute("SELECT offset, sealed FROM Watermark WHERE space = ?", (space,)).fetchone()
+        return Watermark(row[0], bool(row[1])) if row else Watermark()
+
+    def commit(self, space: str, writes: Sequence[Write], expected: int, offset: int) -> None:
+        deletes, puts = defaultdict(list), defaultdict(list)
+        for write in writes:
+            row = write.row
+            if write.delete:
+                deletes[type(row)].append((space + row.key,))
+            else:
+                mirror = [space + row.owner + row.b + row.a] if isinstance(row, Edge) else []
+                puts[type(row)].append((*places(space, row), *mirror, msgspec.json.encode(row)))
+        with self._database.writing() as db:
+            if self.watermark(space) != Watermark(expected):
+                raise Fenced(space)
+            for table, keys in deletes.items():
+                db.executemany(f"DELETE FROM {table.__name__} WHERE key = ?", keys)
+            for table, rows in puts.items():
+                db.executemany(f"REPLACE INTO {table.__name__} VALUES ({','.join('?' * len(rows[0]))})", rows)
+            db.execute("REPLACE INTO Watermark VALUES (?, ?, 0)", (space, offset))
+
+    def seal(self, space: str) -> None:
+        with self._database.writing() as db:
+            db.execute("REPLACE INTO Watermark VALUES (?, ?, 1)", (space, self.watermark(space).offset))
+
+    def drop(self, space: str) -> None:
+        self.seal(space)
+        with self._database.writing() as db:
+            for table in _COLUMNS:
+                db.execute(
+                    f"DELETE FROM {table.__name__} WHERE key >= ? AND key < ?", (space, space + AFTER_ALL)
+                )
+
+    def scrub(self) -> bool:
+        self._database.scrub()
+        return True
+
+    def close(self) -> None:
+        self._database.close()
+
+
+def _answer(db: sqlite3.Connection, space: str, query: Scan[Any] | Links) -> list[Row]:
+    if isinstance(query, Scan):
+        table, index, order = query.table, query.index, "DESC" if query.backwards else "ASC"
+        rows = db.execute(
+            f"SELECT doc FROM {table.__name__} WHERE {index} >= ? AND {index} < ?"
+            f" ORDER BY {index} {order} LIMIT ?",
+            (space + query.low, space + query.high, query.limit or -1),
+        )
+    else:
+        start = space + query.owner + query.ref
+        table, rows = Edge, db.execute(_LINKS, (start, start + AFTER_ALL))
+    decode = DECODERS[table].decode
+    return [decode(doc) for (doc,) in rows]

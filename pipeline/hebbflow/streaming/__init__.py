@@ -1,1 +1,0 @@
-"""Kafka and Faust: the topics, the journal on them, and the workers."""

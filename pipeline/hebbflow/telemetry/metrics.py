@@ -1,0 +1,73 @@
+"""Every Prometheus metric. No label holds a user's id or text."""
+
+from collections.abc import Iterable
+from itertools import product
+
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
+
+REGISTRY = CollectorRegistry()
+ProcessCollector(registry=REGISTRY)
+
+_SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300)
+
+
+def _counter(name: str, description: str, *labels: str) -> Counter:
+    return Counter(name, description, labels, namespace="hebbflow", registry=REGISTRY)
+
+
+def _gauge(name: str, description: str, *labels: str) -> Gauge:
+    return Gauge(name, description, labels, namespace="hebbflow", registry=REGISTRY)
+
+
+def _histogram(name: str, description: str, *labels: str, buckets: tuple[float, ...] = _SECONDS) -> Histogram:
+    return Histogram(name, description, labels, namespace="hebbflow", registry=REGISTRY, buckets=buckets)
+
+
+INPUTS = _counter("inputs", "Input events: journalled, set_aside, skipped or invalid.", "kind", "outcome")
+RECORDS = _counter(
+    "records", "Journal records folded: applied, duplicate, refused or held.", "kind", "outcome"
+)
+DEAD_LETTERS = _counter("dead_letters", "Input records sent to the dead-letter topic.", "topic")
+PURGED = _counter("purged_records", "Journal records tombstoned.")
+STORE_ERRORS = _counter("store_errors", "Times that a store or a model was unavailable.", "stage")
+LAG = _gauge("lag_records", "Records not yet processed, from the broker's end offsets.", "stage", "partition")
+HALTED = _gauge(
+    "halted", "Partitions that wait for a person: upgrade or fault.", "stage", "partition", "reason"
+)
+FRESHNESS = _histogram("freshness_seconds", "From a turn being produced to its being recallable.")
+STAGE_SECONDS = _histogram("stage_seconds", "Time spent in one pass of a stage.", "stage")
+REQUESTS = _histogram("request_seconds", "Operations served.", "operation", "outcome")
+
+EDGES = _counter("edges", "Learned edges strengthened or pruned.", "change")
+RECALLS = _counter("recalls", "Recalls: hit, miss or degraded.", "result")
+CONTEXT_TOKENS = _histogram(
+    "context_tokens", "Tokens in a context.", buckets=(0, 100, 250, 500, 1000, 2000, 8000)
+)
+HITS = _counter("hits", "Hits shown, and hits reported as used or unhelpful.", "fate")
+USED_HITS = _counter("used_hits", "Used hits, by whether only association had found them.", "path")
+
+SLEEP_CYCLES = _counter("sleep_cycles", "Sleep cycles: slept or failed.", "outcome")
+SLEEP_CHANGES = _counter("sleep_changes", "What sleep and reflection changed.", "change")
+MODEL_CALLS = _counter("model_calls", "Language model calls.", "purpose", "outcome")
+MODEL_TOKENS = _counter("model_tokens", "Language model tokens.", "purpose", "side")
+RATE_CARD = _gauge("rate_card", "The settings from which cost, energy and CO2 are estimated.", "name")
+
+
+def _start_at_zero(counter: Counter, *values: Iterable[str]) -> None:
+    """Prometheus sees no increase in a series that is born at 1, and would miss a rare event."""
+    for labels in product(*values):
+        counter.labels(*labels)
+
+
+_start_at_zero(INPUTS, ("turn", "recall", "command"), ("journalled", "set_aside", "skipped", "invalid"))
+_start_at_zero(RECORDS, ("said",), ("applied", "duplicate", "refused", "held"))
+_start_at_zero(RECORDS, ("unreadable",), ("refused",))
+_start_at_zero(STORE_ERRORS, ("intake", "projector", "project", "recall", "sleep", "tick"))
+_start_at_zero(EDGES, ("strengthened", "pruned"))
+_start_at_zero(RECALLS, ("hit", "miss", "degraded"))
+_start_at_zero(HITS, ("shown", "used", "unhelpful"))
+_start_at_zero(USED_HITS, ("association", "direct"))
+_start_at_zero(SLEEP_CYCLES, ("slept", "failed"))
+_start_at_zero(SLEEP_CHANGES, ("derived", "strengthened", "weakened", "demoted", "archived", "expired"))
+_start_at_zero(MODEL_CALLS, ("chat", "reflection"), ("answered", "failed"))
+_start_at_zero(MODEL_TOKENS, ("chat", "reflection"), ("prompt", "completion"))
