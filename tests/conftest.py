@@ -4,7 +4,7 @@ import pytest
 
 from hebbflow import Memory
 
-pytest_plugins = ["tests.servers", "tests.serving"]
+pytest_plugins = ["tests.servers", "tests.serving", "tests.streaming.twin"]
 
 
 @pytest.fixture(autouse=True)
@@ -14,6 +14,7 @@ def clean_settings(monkeypatch):
         if name.startswith("HEBBFLOW_") and not name.startswith("HEBBFLOW_TEST_"):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HEBBFLOW_EMBEDDER", "static")
+    monkeypatch.setenv("HEBBFLOW_READER__MODEL", "static")
     monkeypatch.setenv("HF_HUB_DISABLE_TELEMETRY", "1")
 
 

@@ -2,50 +2,29 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from datetime import date
 from hashlib import blake2b
 from typing import Any
 from zlib import crc32
 
 import msgspec
+from msgspec.structs import replace
 
+from hebbflow_agents.fold.points import point_id
 from hebbflow_agents.text.terms import terms
-from hebbflow_schemas.names import REF_WIDTH
 from hebbflow_schemas.queries import Point
-from hebbflow_schemas.records import Cued, Entry, Record, Span, Vectors
+from hebbflow_schemas.records import Cued, Entry, Record, Vectors
 from hebbflow_schemas.rows import MemoryRow
-from hebbflow_schemas.times import day_of
+
+ANALYSER = 1
+"""Raised by any change that gives a text other terms or tags. A generation names the one that it has."""
+
+LASTING = 0.3
+"""A passage that is this likely to tell of something lasting can be searched for among its like."""
 
 SATURATION = 1.2
 LENGTH_WEIGHT = 0.5
 TYPICAL_TERMS = 20
 """BM25's k1, b and average length. The last is fixed, so a sparse vector depends on its passage alone."""
-
-LONGEST_IN_DAYS = 40
-"""A longer period is searched by its months."""
-TOLD_WITHIN_DAYS = 3
-"""People tell of a day during the next few."""
-
-
-def point_id(ref: str, journal_key: str, passage: int) -> str:
-    """32 hex digits that name the memory, so a search needs no payload, and that are never valid twice."""
-    return f"{ref}{journal_key[:12]}{passage:04x}"
-
-
-def ref_in(point: str) -> str:
-    return point[:REF_WIDTH]
-
-
-def passage_in(point: str) -> int:
-    return int(point[-4:], 16)
-
-
-def point_ids(memory: MemoryRow) -> list[str]:
-    """The points that the graph lists for a memory. Any other is an orphan."""
-    ids = [point_id(memory.ref, key, 0) for _, key in memory.cues]
-    if memory.points:
-        ids += [point_id(memory.ref, memory.points, passage) for passage in range(len(memory.passages))]
-    return ids
 
 
 def cue_scope(scope: str) -> str:
@@ -55,6 +34,11 @@ def cue_scope(scope: str) -> str:
 def semantic_scope(scope: str) -> str:
     """Derived memories are searched apart, so that they never crowd out turns or shift their term counts."""
     return scope + "s"
+
+
+def aside_scope(scope: str) -> str:
+    """System prompts and tools' output, which are searched only by a recall that asks for their role."""
+    return scope + "x"
 
 
 def speaker_term(term: str) -> str:
@@ -76,21 +60,23 @@ def tag(scope: str, name: str, value: object) -> int:
 
 
 def metadata_tags(scope: str, metadata: Mapping[str, Any]) -> list[int]:
+    """A list has a tag of its own and one for each of its items."""
     return [
-        tag(scope, "." + name, msgspec.json.encode(value, order="sorted").replace(b".0", b""))
+        tag(scope, "." + name, msgspec.json.encode(each, order="sorted").replace(b".0", b""))
         for name, value in metadata.items()
+        for each in (value, *(value if isinstance(value, list) else ()))
     ]
 
 
-def asked_period_tags(scope: str, periods: Iterable[Span]) -> list[int]:
-    """The tags of which a memory needs one to fall in a period that a question names."""
-    tags = []
-    for first, last in periods:
-        if last - first < LONGEST_IN_DAYS:
-            tags += [tag(scope, "day", day) for day in range(first, last + TOLD_WITHIN_DAYS + 1)]
-        else:
-            tags += [tag(scope, "month", month) for month in _months(first, last)]
-    return tags
+def analysed(memory: MemoryRow) -> MemoryRow:
+    """The memory with its keyword terms, which are not journalled."""
+    if memory.terms:
+        return memory
+    return replace(memory, terms=[" ".join(terms(memory.text[start:end])) for start, end in memory.passages])
+
+
+def lasting_passages(lasting: Iterable[float]) -> set[int]:
+    return {passage for passage, chance in enumerate(lasting) if chance >= LASTING}
 
 
 def points_of(memory: MemoryRow, entry: Entry, record: Record, embedder: str) -> list[Point]:
@@ -104,8 +90,11 @@ def points_of(memory: MemoryRow, entry: Entry, record: Record, embedder: str) ->
         )
         return [cue] if data else []
     width = len(data) // len(memory.passages) if data else 0
-    scope = scope if memory.kind == "turn" else semantic_scope(scope)
-    tags, salt = _tags(memory, scope), crc32(scope.encode())
+    if memory.kind != "turn" or not memory.is_speech:
+        scope = aside_scope(scope) if memory.kind == "turn" else semantic_scope(scope)
+    tags = [tag(scope, "conversation", memory.conversation_id), tag(scope, "role", memory.role)]
+    tags += metadata_tags(scope, memory.metadata)
+    lasting, salt = lasting_passages(memory.lasting), crc32(scope.encode())
     voice = {term_id(scope, speaker_term(term)): 1.0 for term in terms(memory.speaker or "")}
     points = []
     for passage, joined in enumerate(memory.terms):
@@ -115,25 +104,6 @@ def points_of(memory: MemoryRow, entry: Entry, record: Record, embedder: str) ->
         }
         dense = data[passage * width : (passage + 1) * width] if data else None
         identifier = point_id(memory.ref, entry.key, passage)
-        points.append(Point(identifier, scope, memory.at, entry.offset, tags, dense, sparse | voice))
+        own = [*tags, tag(scope, "lasting", True)] if passage in lasting else tags
+        points.append(Point(identifier, scope, memory.at, entry.offset, own, dense, sparse | voice))
     return points
-
-
-def _tags(memory: MemoryRow, scope: str) -> list[int]:
-    said = day_of(memory.at, memory.utc_offset).toordinal()
-    pairs: set[tuple[str, object]] = {
-        ("conversation", memory.conversation_id),
-        ("role", memory.role),
-    }
-    pairs.update(("slot", statement.slot) for statement in memory.statements)
-    for first, last in [(said, said), *memory.periods]:
-        if last - first <= 2:
-            pairs.update(("day", day) for day in range(first, last + 1))
-            pairs.update(("month", month) for month in _months(first, last))
-    tags = [tag(scope, name, value) for name, value in pairs]
-    return tags + metadata_tags(scope, memory.metadata)
-
-
-def _months(first: int, last: int) -> range:
-    start, end = date.fromordinal(first), date.fromordinal(last)
-    return range(start.year * 12 + start.month, end.year * 12 + end.month + 1)[-LONGEST_IN_DAYS:]

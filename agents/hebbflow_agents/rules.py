@@ -1,8 +1,10 @@
 """The tunable numbers of every mechanism but ranking, and their switches."""
 
+from typing import Literal
+
 from pydantic import BaseModel, ConfigDict, Field
 
-RULES_VERSION = 1
+RULES_VERSION = 2
 """Raised by any change that makes the fold give other rows for the same journal."""
 
 
@@ -46,10 +48,13 @@ class SleepRules(Rules):
     tag_threshold: float = Field(0.5, ge=0, le=1, description="The TAG score from which a pair gains.")
     potentiation: float = Field(0.10, ge=0, le=1, description="What it gains (LTP).")
     depression: float = Field(0.05, ge=0, le=1, description="What a pair under the threshold loses (LTD).")
-    reflection: bool = Field(True, description="Distil facts, preferences and dated events.")
+    reflection: bool = Field(True, description="Distil dated events, and let a model read.")
     hubs: int = Field(8, ge=0, description="Neighbourhoods that one cycle reflects on.")
-    reconsolidation: bool = Field(True, description="Version a fact that is restated just after its recall.")
+    reconsolidation: bool = Field(True, description="Say how a fact was restated just after its recall.")
     autobiography: bool = Field(True, description="Extend the story of the relationship.")
+    relationship: bool = Field(
+        True, description="Let warmth and hurt in the user's turns move the relationship."
+    )
     model_calls_per_cycle: int = Field(4, ge=0, description="Language model calls in one cycle.")
     model_calls_per_day: int = Field(16, ge=0, description="The same for one user and agent in a day.")
 
@@ -70,9 +75,24 @@ class ForgettingRules(Rules):
     importance: int = Field(10, gt=0, description="Steps that it can sink before it is archived.")
 
 
+class ReaderRules(Rules):
+    """How sure the reader must be. These apply to turns as they are read, and not to those already read."""
+
+    model: Literal["auto", "multilingual", "static"] = Field(
+        "auto", description="`auto` is `static` with the static embedder, and otherwise `multilingual`."
+    )
+    fact: float = Field(0.4, gt=0, le=1, description="That a clause is a lasting fact of the speaker's.")
+    core: float = Field(0.5, gt=0, le=1, description="That it is also one for every prompt.")
+    instruction: float = Field(0.5, gt=0, le=1, description="That it is a standing instruction.")
+    withdrawal: float = Field(0.3, gt=0, le=1, description="That it takes one back.")
+    promise: float = Field(0.7, gt=0, le=1, description="That the assistant has promised something.")
+    forget: float = Field(0.7, gt=0, le=1, description="That the user asks for something to be forgotten.")
+    read_again: bool = Field(True, description="Read stored turns that another reader, or none, has read.")
+
+
 class IntakeRules(Rules):
     """What is made of a turn as it arrives."""
 
     passage_characters: int = Field(300, ge=200, description="Long turns are split near this size.")
-    pick_up: bool = Field(True, description="Pick up core facts, standing instructions and promises.")
+    pick_up: bool = Field(True, description="Make core facts, standing instructions and promises.")
     infer_use: bool = Field(True, description="Infer from the assistant's reply which hits it used.")

@@ -17,8 +17,10 @@ from benchmarks.labelled import load
 from benchmarks.speed.corpus import Corpus
 from benchmarks.speed.measuring import Row, bytes_in, in_turn, latencies, p50, p95, seconds
 from hebbflow import Memory
-from hebbflow.models.embedders.onnx import MINILM, MODEL_FILES, OnnxEmbedder, model_file
 from hebbflow.models.embedders.static import StaticEmbedder
+from hebbflow.models.embedders.transformer import BUILT_IN, TransformerEmbedder
+from hebbflow.models.transformer.files import model_file
+from hebbflow.models.transformer.session import ONNX_FILES
 
 HEAVY = (
     "aiokafka",
@@ -39,7 +41,7 @@ ASKED = 300
 def ingest(corpus: Corpus, folder: Path) -> Iterator[Row]:
     """In rounds of five new users, each round beside the bare embedder on the same texts."""
     rounds = [corpus.turns(range(first, first + 5), range(600)) for first in range(0, 5 * ROUNDS, 5)]
-    static, minilm = StaticEmbedder(), OnnxEmbedder("minilm", 0)
+    static, minilm = StaticEmbedder(), TransformerEmbedder("minilm", 0)
     for embedder in (static, minilm):
         embedder.embed(["warm"])
     bare: dict[str, Callable[[list[str]], float]] = {
@@ -159,10 +161,10 @@ def imports() -> Iterator[Row]:
 
 def _bare_minilm(texts: list[str], batch: int) -> float:
     """Seconds for ONNX Runtime alone, on batches of like length."""
-    tokenizer = Tokenizer.from_file(model_file(MINILM, ["tokenizer.json"]))
+    tokenizer = Tokenizer.from_file(model_file(BUILT_IN["minilm"], ["tokenizer.json"]))
     tokenizer.enable_padding()
     tokenizer.enable_truncation(256)
-    session = onnxruntime.InferenceSession(model_file(MINILM, MODEL_FILES))
+    session = onnxruntime.InferenceSession(model_file(BUILT_IN["minilm"], ONNX_FILES))
 
     def embed() -> None:
         ordered = sorted(texts, key=len)

@@ -141,7 +141,7 @@ def _in_stores(stack: Stack, corpus: Corpus) -> float:
 
         return call
 
-    stores, embedder = runtime.generations.reading(0), runtime.generations.embedder("static")
+    stores, embedder = runtime.generations.reading(0), runtime.models.embedder("static")
     for target, name in (
         (stores.graph.store, "read"),
         (stores.vectors, "search"),

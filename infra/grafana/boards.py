@@ -77,6 +77,12 @@ def pipeline() -> Panels:
             {"{{stage}}: {{reason}}": "sum by (stage, reason) (hebbflow_halted)"},
         ),
         chart(
+            "Requests to forget",
+            "Their turns are withheld, and wait for the platform to confirm the erasure.",
+            "ops",
+            {"requests": rate("forget_requests_total")},
+        ),
+        chart(
             "Dead letters",
             "By the topic that they came from.",
             "ops",

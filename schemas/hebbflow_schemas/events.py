@@ -6,8 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from hebbflow_schemas.fields import DEFAULT, Id, Metadata, Name, Role, Text, Time
-
-DERIVED_PREFIX = "hebbflow:"
+from hebbflow_schemas.names import DERIVED_PREFIX
 
 Ids = Annotated[list[Id], Field(max_length=1000)]
 Force = Annotated[float, Field(ge=-1, le=1, allow_inf_nan=False)]

@@ -6,6 +6,7 @@ from hashlib import blake2b
 TENANT_WIDTH = 12
 OWNER_WIDTH = 32
 REF_WIDTH = 16
+DERIVED_PREFIX = "hebbflow:"
 
 _remembered = lru_cache(maxsize=4096)
 """One batch asks for the same few names thousands of times."""
@@ -46,3 +47,7 @@ def conversation_name(conversation_id: str) -> str:
 
 def partition_of(owner: str, partitions: int) -> int:
     return int(owner[-8:], 16) % partitions
+
+
+def derived_id(*parts: object) -> str:
+    return DERIVED_PREFIX + fingerprint(*parts, width=20)

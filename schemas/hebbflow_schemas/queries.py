@@ -4,7 +4,7 @@ from typing import Any, Generic, TypeAlias, TypeVar
 
 from msgspec import Struct
 
-from hebbflow_schemas.rows import Row
+from hebbflow_schemas.rows import MemoryRow, Row, thread_of
 
 R = TypeVar("R", bound=Row)
 
@@ -35,13 +35,37 @@ class Links(Struct, frozen=True, gc=False):
     ref: str
 
 
-Query: TypeAlias = Get[Any] | Scan[Any] | Links
+class Around(Struct, frozen=True, gc=False):
+    """The neighbourhood of some memories: its memories with their traces, and its `Next` and `Edge` rows.
+
+    It holds the turns up to two before and after each seed, those that say what has replaced a seed's facts,
+    and what `hops` steps along learned edges reach. A step takes the `width` heaviest edges above `least`.
+    """
+
+    owner: str
+    seeds: tuple[str, ...]
+    hops: int
+    least: float
+    width: int
+
+
+Query: TypeAlias = Get[Any] | Scan[Any] | Links | Around
 
 
 def under(
     table: type[R], index: str, prefix: str, limit: int | None = None, *, backwards: bool = False
 ) -> Scan[R]:
     return Scan(table, index, prefix, prefix + AFTER_ALL, limit, backwards)
+
+
+def beside(turn: MemoryRow, most: int) -> tuple[Scan[MemoryRow], Scan[MemoryRow]]:
+    """The turns before and after one in its conversation, nearest first."""
+    thread = thread_of(turn.owner, turn.conversation_id, turn.agent_id)
+    here = thread + turn.position
+    return (
+        Scan(MemoryRow, "thread", thread, here, most, backwards=True),
+        Scan(MemoryRow, "thread", here + " ", thread + AFTER_ALL, most),
+    )
 
 
 class Write(Struct, frozen=True, gc=False):

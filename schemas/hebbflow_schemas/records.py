@@ -1,14 +1,16 @@
-"""What the journal holds. Fields may be added with a default; none may be renamed or change meaning."""
+"""What the journal holds.
+
+A body's tag names its kind and, from the second on, that kind's version. A field that an older reader can
+safely ignore may be added with a default. Any other change makes a new version, with a step in `upcasting`.
+"""
 
 from typing import Any, Literal, TypeAlias
 
 from msgspec import Struct
 
+from hebbflow_schemas.readings import Kind, Reading, Span
+
 Layer: TypeAlias = Literal["episodic", "semantic", "procedural", "core"]
-Kind: TypeAlias = Literal[
-    "turn", "fact", "preference", "event", "instruction", "core", "identity", "commitment", "chapter"
-]
-Span: TypeAlias = tuple[int, int]
 
 
 class Part(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
@@ -25,7 +27,7 @@ class Vectors(Part, frozen=True, kw_only=True):
     """One row of little-endian 16-bit floats for each passage."""
 
 
-class Said(Body, frozen=True, kw_only=True):
+class Said(Body, frozen=True, kw_only=True, tag="said.2"):
     """A turn."""
 
     id: str
@@ -44,10 +46,13 @@ class Said(Body, frozen=True, kw_only=True):
     """Whether the sender chose the id. Such ids order turns that share a timestamp."""
     metadata: dict[str, Any] = {}
     vectors: Vectors | None = None
+    reading: Reading | None = None
+    sent: str | None = None
+    """The text as it came, if some of it was not speech. No store holds this."""
 
 
-class Derived(Body, frozen=True, kw_only=True):
-    """A memory that reflection distilled, or that was pinned."""
+class Derived(Body, frozen=True, kw_only=True, tag="derived.2"):
+    """A memory that sleep distilled, or that a caller pinned or promised."""
 
     id: str
     text: str
@@ -55,11 +60,17 @@ class Derived(Body, frozen=True, kw_only=True):
     sources: list[str] = []
     reads: dict[str, str] = {}
     """The version of every memory that its author read, by ref. It lasts only as long as all of them."""
+    user_id: str = ""
+    subject: str = ""
     slot: str = ""
     value: str = ""
     exclusive: bool = False
+    """It replaces the earlier memories that have its slot and another value."""
+    pinned: bool = False
     speaker: str | None = None
-    subject: str = ""
+    whose: str = ""
+    """The author or speaker that it is about. In a group, each has facts of their own."""
+    periods: list[Span] = []
     conversation_id: str = ""
     utc_offset: int = 0
     due_at: int | None = None
@@ -77,6 +88,22 @@ class Embedded(Body, frozen=True, kw_only=True):
     version: str
     vectors: Vectors
     restores: bool = False
+
+
+class Read(Body, frozen=True, kw_only=True):
+    """A later reading of a turn that had none, or another reader's."""
+
+    ref: str
+    version: str
+    reading: Reading
+
+
+class Withheld(Body, frozen=True, kw_only=True):
+    """The turns that the turn `ref` asks to be forgotten. They leave recall for as long as it stays."""
+
+    ref: str
+    version: str
+    turns: list[str]
 
 
 class Cued(Body, frozen=True, kw_only=True):
@@ -146,7 +173,9 @@ class Purged(Body, frozen=True, kw_only=True):
     unlearn: list[str] = []
 
 
-AnyBody: TypeAlias = Said | Derived | Embedded | Cued | Recalled | Slept | Happened | Forgot | Erased | Purged
+OfMemory: TypeAlias = Embedded | Read | Withheld
+"""These add to one version of a memory, and leave the journal with it."""
+AnyBody: TypeAlias = Said | Derived | OfMemory | Cued | Recalled | Slept | Happened | Forgot | Erased | Purged
 
 
 class Record(Part, frozen=True, kw_only=True):

@@ -55,7 +55,10 @@ class Recall(Timed):
     role: Role | None = Field(None, description="Only this role's turns.")
     since: Time | None = None
     until: Time | None = None
-    metadata: Metadata = Field({}, description="Only turns with these values.")
+    metadata: Metadata = Field(
+        {},
+        description="Only turns with these values. A list is any of them; an object has gt, gte, lt, lte, ne or in.",
+    )
     deadline_ms: float | None = Field(None, ge=0, description="Past this, the remaining steps are skipped.")
     explain: bool = Field(False, description="Give each hit the parts of its score and its path.")
 
@@ -104,15 +107,21 @@ class AsOf(OfMind):
     as_of: Time | None = None
 
 
+class About(OfUser):
+    about: Note
+    agent_id: Id | None = Field(None, description="Default: all of the user's agents.")
+
+
 class Forget(OfUser):
     memory_id: Id | None = None
+    memory_ids: Ids = Field([], description="Several at once, such as those that `about` listed.")
     conversation_id: Id | None = None
     wait: bool = True
 
     @model_validator(mode="after")
     def _has_one_target(self) -> Self:
-        if (self.memory_id is None) == (self.conversation_id is None):
-            raise ValueError('give either "memory_id" or "conversation_id"')
+        if sum(map(bool, (self.memory_id, self.memory_ids, self.conversation_id))) != 1:
+            raise ValueError('give either "memory_id" or "conversation_id", or else "memory_ids"')
         return self
 
 
@@ -155,6 +164,12 @@ class Assemble(Timed):
     message: Text = ""
     conversation_id: Id = DEFAULT
     max_tokens: int = Field(2000, ge=0, description="For all of the messages together.")
+    recent: list[ShortText] = Field(
+        [],
+        max_length=50,
+        description="Turns before this one that are not stored yet, oldest first. The last is the assistant's.",
+    )
+    learn: bool = Field(False, description="Record what was shown, as a recall does.")
 
 
 class Chat(Assemble):

@@ -64,6 +64,9 @@ class StoredMemory(Result):
     metadata: dict[str, Any] = {}
     sources: list[str] = []
     archived: bool = False
+    withheld: bool = Field(
+        False, description="The user asked for it to be forgotten, so recall leaves it out."
+    )
 
 
 class Step(Result):
@@ -75,6 +78,9 @@ class Hit(StoredMemory):
     """Its `text` is the passage as the context quotes it: on one line."""
 
     score: float
+    confidence: float = Field(
+        0, description="The chance that it bears on the question. 0 for a standing line."
+    )
     via: list[str]
     superseded: bool = Field(False, description="A later statement has changed what this one says.")
     parts: dict[str, float] = Field({}, description="With `explain`: these add up to the score.")
@@ -86,6 +92,7 @@ class Recollection(Result):
     context: str
     hits: list[Hit]
     tokens: int
+    answered: bool = Field(True, description="False if nothing seems to bear on it: the hits are guesses.")
     degraded: list[str] = Field([], description='What was missing: "vectors", "embedder" or "deadline".')
 
 
@@ -95,18 +102,34 @@ class MemoryPage(Result):
 
 
 class Known(StoredMemory):
-    slot: str | None = None
+    slot: str | None = Field(None, description="A pin with this slot replaces it.")
+    subject: str | None = None
+    span: tuple[int, int] | None = Field(None, description="Where its words are in its source turn.")
+    confidence: float | None = Field(None, description="The reader's.")
+    pinned: bool = False
+    why: str = Field("", description="Why it was kept.")
+    replaced_by: str | None = None
     valid_until: datetime | None = None
     mode: str | None = Field(None, description="How it reconsolidated an earlier version, if it did.")
 
 
+class ForgetRequest(StoredMemory):
+    """A turn in which the user asks for something to be forgotten."""
+
+    turn_ids: list[str] = Field(
+        description="The turns that are out of recall. `forget` them, or `restore` them."
+    )
+
+
 class Profile(Result):
+    summary: list[Known] = Field([], description="What every prompt has: pins first, then the weightiest.")
     core: list[Known]
     instructions: list[Known]
     facts: list[Known]
     preferences: list[Known]
     events: list[Known]
     history: list[Known] = Field(description="What has been superseded.")
+    forget_requests: list[ForgetRequest] = []
 
 
 class Change(Result):
@@ -137,6 +160,11 @@ class Receipt(Result):
     @property
     def recallable(self) -> bool:
         return self.graph is not None
+
+
+class Forgetting(Result):
+    memories: list[StoredMemory] = Field(description="The turns about the topic.")
+    receipt: Receipt | None = Field(None, description="Null for a preview, and where there were none.")
 
 
 class Digest(Result):
@@ -185,6 +213,7 @@ class Prompt(Result):
     tokens: int
     left_out: dict[str, list[str]] = Field(description="The ids that did not fit, by section.")
     recall_id: str | None = None
+    memories: list[str] = Field([], description="The ids of the memories that are in the messages.")
 
 
 class Reply(Result):

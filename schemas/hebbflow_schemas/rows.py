@@ -4,12 +4,13 @@ Stores know nothing else about a row, so no rule can end up in SQL or Cypher.
 """
 
 import re
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar
 
 from msgspec import Struct
 
 from hebbflow_schemas.names import conversation_name, scope_of
-from hebbflow_schemas.records import Kind, Layer, Span
+from hebbflow_schemas.readings import Frame, Kind, Span
+from hebbflow_schemas.records import Layer
 
 LAYERS: dict[Kind, Layer] = {
     "turn": "episodic",
@@ -17,11 +18,15 @@ LAYERS: dict[Kind, Layer] = {
     "preference": "semantic",
     "event": "semantic",
     "chapter": "semantic",
+    "summary": "semantic",
     "instruction": "procedural",
+    "withdrawal": "procedural",
     "core": "core",
     "identity": "core",
     "commitment": "core",
 }
+
+SPEAKING = ("user", "assistant")
 
 RESTORED = 1.0
 """The priority of a memory that a person has brought back from the archive. Sleep leaves it be."""
@@ -54,23 +59,44 @@ class Row(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
         raise NotImplementedError
 
 
-class Statement(Struct, frozen=True, array_like=True):
-    """Something that a speaker says of themselves, in `text[start:end]`."""
+class Clause(Struct, frozen=True, array_like=True):
+    """What a turn's row keeps of one statement of its reading."""
 
-    kind: Literal["fact", "preference"]
-    slot: str
-    value: str
     start: int
     end: int
-    exclusive: bool = False
-    """The slot holds one value at a time, so this supersedes earlier statements in it."""
-    core: bool = False
+    act: str
+    subject: str
+    confidence: float
+    dated: bool
+    memory: str
+    """The ref of the memory that it became, if any."""
+
+
+class Outdated(Struct, frozen=True, array_like=True):
+    """A fact in `text[start:end]` no longer holds. `now` is the ref of the turn or pin that says what does."""
+
+    fact: str
+    start: int
+    end: int
+    since: int
+    now: str
 
 
 class MemoryRow(Row, frozen=True, kw_only=True):
     """A turn or a derived memory. Its text is kept here and nowhere else but the journal."""
 
-    indexes = ("thread", "timeline", "shelf", "authored", "frames", "unembedded")
+    indexes = (
+        "thread",
+        "timeline",
+        "shelf",
+        "authored",
+        "frames",
+        "unembedded",
+        "read_by",
+        "requests",
+        "family",
+        "holding",
+    )
 
     ref: str
     id: str
@@ -79,37 +105,64 @@ class MemoryRow(Row, frozen=True, kw_only=True):
     text: str
     at: int
     received_at: int
+    user_id: str = ""
     kind: Kind = "turn"
     utc_offset: int = 0
     conversation_id: str = ""
     tiebreak: str = ""
     role: str = "user"
     speaker: str | None = None
-    subject: str = ""
+    whose: str = ""
     author_id: str | None = None
     author: str | None = None
     revision: int = 0
     metadata: dict[str, Any] = {}
 
-    # Read off the text once, so that a recall need not.
     passages: list[Span] = []
     terms: list[str] = []
-    """Each passage's keyword terms, joined by spaces."""
-    personal: list[float] = []
-    """How far each passage is about its speaker."""
-    names: list[str] = []
+    """Each passage's keyword terms, joined by spaces. The projector's index step fills this in."""
     periods: list[Span] = []
-    statements: list[Statement] = []
-    frame: Literal["opens", "closes"] | None = None
-    """Whether the turn opens or closes a role-play."""
 
-    # Of derived memories.
+    # Of a turn, from its reading.
+    reader: str = ""
+    clauses: list[Clause] = []
+    names: list[str] = []
+    personal: list[float] = []
+    lasting: list[float] = []
+    frame: Frame | None = None
+    outdated: list[Outdated] = []
+    withholds: list[str] | None = None
+    """The turns that it asks to be forgotten, once they have been looked for."""
+    withheld_by: list[str] = []
+
+    # Of a derived memory.
     sources: list[str] = []
     reads: list[str] = []
+    span: Span | None = None
+    """Where its words are in its turn."""
+    subject: str = ""
+    confidence: float | None = None
+    announced: bool = False
+    """It was told as a change or as news."""
+    gist: bytes = b""
+    ends: bytes = b""
+    slot: str = ""
+    value: str = ""
+    exclusive: bool = False
+    pinned: bool = False
     due_at: int | None = None
     revises: str | None = None
     mode: str | None = None
     by_model: bool = False
+
+    # Of a derived memory, and a function of the others of its family.
+    replaced_by: str | None = None
+    replaced_at: int | None = None
+    repeated_at: int | None = None
+    current_in: str | None = None
+    """The turn or pin with the last word on it, if it has been replaced."""
+    played: bool = False
+    """It was said in a role-play."""
 
     # Set by sleep.
     priority: float | None = None
@@ -117,6 +170,7 @@ class MemoryRow(Row, frozen=True, kw_only=True):
 
     # Where its parts are, so that erasure finds them.
     events: list[str] = []
+    """Its own record's id comes first. A fact that the fold made of a reading has none."""
     points: str | None = None
     """The journal key of the record that its indexed points came from."""
     lacks_vectors: bool = False
@@ -143,7 +197,7 @@ class MemoryRow(Row, frozen=True, kw_only=True):
 
     @property
     def thread(self) -> str | None:
-        """A conversation in order. Sequence edges are read off this index, so none is stored."""
+        """A conversation in order. Neo4j also joins neighbours in it by `NEXT`."""
         if self.kind != "turn":
             return None
         return thread_of(self.owner, self.conversation_id, self.agent_id) + self.position
@@ -155,7 +209,7 @@ class MemoryRow(Row, frozen=True, kw_only=True):
     @property
     def shelf(self) -> str | None:
         """What sleep has yet to read, then what it may archive, least valuable first."""
-        if self.archived or self.layer in ("core", "procedural") or self.kind == "chapter":
+        if self.archived or self.layer in ("core", "procedural") or self.kind in ("chapter", "summary"):
             return None
         if self.priority is None:
             return f"{self.scope}new:{self.position}"
@@ -172,6 +226,41 @@ class MemoryRow(Row, frozen=True, kw_only=True):
     @property
     def unembedded(self) -> str | None:
         return self.key if self.lacks_vectors and not self.archived else None
+
+    @property
+    def is_speech(self) -> bool:
+        """A system prompt or a tool's output is stored, but is nobody's history."""
+        return self.role in SPEAKING
+
+    @property
+    def read_by(self) -> str | None:
+        return f"{self.reader} {self.key}" if self.kind == "turn" and self.is_speech else None
+
+    @property
+    def requests(self) -> str | None:
+        """Requests to forget: under "?" until their turns have been looked for, and then under their scope."""
+        if not any(clause.act == "forget" for clause in self.clauses):
+            return None
+        return "?" + self.key if self.withholds is None else self.scope + self.position
+
+    @property
+    def family(self) -> str | None:
+        """The memories that may replace or repeat one another. The archive's take no part, which bounds them."""
+        if self.layer == "procedural" or self.kind in ("commitment", "identity"):
+            return f"{self.scope}{'rule' if self.layer == 'procedural' else self.kind}:{self.ref}"
+        return (
+            f"{self.scope}fact:{self.ref}"
+            if (self.subject or self.kind == "core") and not self.archived
+            else None
+        )
+
+    @property
+    def holding(self) -> str | None:
+        """The derived memories that hold now, by kind. Read backwards, pins come first, then the weightiest."""
+        ended = self.replaced_by or self.repeated_at is not None or self.played or self.withheld_by
+        if ended or self.archived or self.kind in ("turn", "withdrawal"):
+            return None
+        return f"{self.scope}{self.kind}:{self.pinned:d}{self.priority or 0:.2f}{self.position}"
 
 
 class Edge(Row, frozen=True, kw_only=True):
@@ -190,6 +279,17 @@ class Edge(Row, frozen=True, kw_only=True):
 
     def other(self, ref: str) -> str:
         return self.b if ref == self.a else self.a
+
+
+class Next(Row, frozen=True, kw_only=True):
+    """The turn `b` follows the turn `a`. A traversal gives these, and nothing writes them."""
+
+    a: str
+    b: str
+
+    @property
+    def key(self) -> str:
+        return self.owner + self.a + self.b
 
 
 class Trace(Row, frozen=True, kw_only=True):

@@ -2,7 +2,7 @@
 
 from hebbflow_schemas.errors import NeedsUpgrade
 
-FORMAT = 1
+FORMAT = 2
 
 
 def refuse_newer(what: str, version: int) -> None:

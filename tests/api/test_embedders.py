@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from hebbflow import Memory, Misconfigured, Unavailable
-from hebbflow.models.embedders.onnx import OnnxEmbedder
 from hebbflow.models.embedders.openai import LONGEST_INPUT, OpenAIEmbedder
+from hebbflow.models.embedders.transformer import TransformerEmbedder
 from hebbflow.settings import EmbeddingSettings
 from tests.servers import needs
 from tests.stand_ins.openai import CUT_OFF, OpenAIStandIn
@@ -99,11 +99,11 @@ def test_without_its_embedder_a_write_fails_whole_and_recall_goes_on_by_keyword(
 
 def test_a_broken_model_folder_is_named(tmp_path):
     with pytest.raises(Misconfigured, match=r"has none of tokenizer\.json"):
-        OnnxEmbedder(str(tmp_path), 1).embed(["one"])
+        TransformerEmbedder(str(tmp_path), 1).embed(["one"])
     for name in ("tokenizer.json", "model.onnx"):
         (tmp_path / name).write_text("cut sho")
     with pytest.raises(Misconfigured, match="cannot be loaded"):
-        OnnxEmbedder(str(tmp_path), 1).embed(["one"])
+        TransformerEmbedder(str(tmp_path), 1).embed(["one"])
 
 
 def test_minilm_finds_a_turn_that_shares_no_word_with_the_question(folder):

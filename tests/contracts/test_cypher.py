@@ -22,7 +22,7 @@ def session(neo4j):
 
 def statements():
     yield from (cypher.READ_FORMAT, cypher.WATERMARK, cypher.SEAL, cypher.reading((cypher.LINKS,)))
-    yield cypher.COMMIT
+    yield from (cypher.COMMIT, cypher.dropping("Entity"))
     for table, label in cypher.LABELS.items():
         indexes = ("key", *table.indexes)
         scans = [cypher.Shape(label, index, back, back) for index in indexes for back in (False, True)]
@@ -42,6 +42,11 @@ def test_no_plan_scans_a_label_or_sorts(session):
         plan = session.run("EXPLAIN " + statement).consume().plan
         costly = [name for name in operators(plan) if any(word in name for word in ("Scan", "Sort", "Top"))]
         assert not costly, statement
+
+
+def test_a_traversal_scans_no_label(session):
+    plan = session.run("EXPLAIN " + cypher.reading((cypher.Shape("", hops=2),))).consume().plan
+    assert not [name for name in operators(plan) if "Scan" in name]
 
 
 def test_a_graph_from_a_newer_release_is_refused(neo4j, session):

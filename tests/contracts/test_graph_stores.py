@@ -12,10 +12,33 @@ from hebbflow.stores.graph import Fenced, Graph, space_of
 from hebbflow.stores.graph.neo4j import Neo4jGraph
 from hebbflow.stores.graph.sqlite import SqliteGraph
 from hebbflow_schemas.names import OWNER_WIDTH, REF_WIDTH
-from hebbflow_schemas.queries import Get, Links, Scan, Watermark, Write, under
-from hebbflow_schemas.rows import TABLES, Disposal, Edge, LedgerRow, Marker, MemoryRow, Mind, Moment, Trace
+from hebbflow_schemas.queries import Around, Get, Links, Scan, Watermark, Write, under
+from hebbflow_schemas.rows import (
+    TABLES,
+    Clause,
+    Disposal,
+    Edge,
+    LedgerRow,
+    Marker,
+    MemoryRow,
+    Mind,
+    Moment,
+    Next,
+    Outdated,
+    Trace,
+)
 
 ANA, BEN = "a" * OWNER_WIDTH, "b" * OWNER_WIDTH
+
+READ = {
+    "passages": [(0, 2), (2, 5)],
+    "clauses": [Clause(0, 5, "fact", "home", 0.5, False, "")],
+    "outdated": [Outdated("f", 0, 5, 7, "n")],
+    "names": ["porto"],
+    "cues": [("event", "key")],
+    "withholds": [],
+    "personal": [0.0, 1.0],
+}
 
 
 @pytest.fixture(scope="module", params=["sqlite", pytest.param("neo4j", marks=pytest.mark.servers)])
@@ -68,6 +91,17 @@ def one_of_each():
         "after": {},
     }
     return [
+        turn(2, **READ),
+        turn(
+            3,
+            kind="core",
+            span=(0, 5),
+            gist=b"\x00\xff",
+            replaced_at=0,
+            repeated_at=9,
+            sources=["t2"],
+            utc_offset=-3601,
+        ),
         turn(1, text="'}) 猫 🐈 \\u0041 \u2028 $space", metadata={"n": 2**70, "deep": [{"x": None}]}),
         Trace(owner=ANA, ref=ref(1), unreviewed=1),
         Mind(owner=ANA, agent_id="default", due_at=5),
@@ -186,3 +220,21 @@ def test_a_dropped_space_is_empty_for_good_and_its_neighbours_are_untouched(stor
     assert all(len(rows) == 1 for other in others for rows in other.read(everything))
     with pytest.raises(Fenced):
         write(graph, [turn(1)])
+
+
+def test_a_traversal_gives_the_turns_around_a_seed_and_the_heaviest_edges_of_each_hop(graph):
+    seed = turn(5, outdated=[Outdated("f", 0, 1, 1, ref(40))])
+    elsewhere = [turn(n, conversation_id=f"c{n}") for n in (20, 21, 22, 23, 30, 31, 40)]
+    near = [edge(5, 20, 0.9), edge(5, 21, 0.5), edge(20, 30, 0.4), edge(21, 99, 0.3)]
+    far = [edge(5, 22, 0.2), edge(5, 23, 0.01), edge(30, 31, 0.9)]
+    trace = Trace(owner=ANA, ref=ref(30), used=1)
+    write(graph, [*(turn(n) for n in (1, 2, 3, 4, 6)), seed, *elsewhere, *near, *far, trace, turn(7, BEN)])
+    (rows,) = graph.read([Around(ANA, (ref(5), ref(77)), hops=2, least=0.25, width=2)])
+
+    def of(table):
+        return sorted((row for row in rows if isinstance(row, table)), key=lambda row: row.key)
+
+    assert [memory.at for memory in of(MemoryRow)] == [3, 4, 5, 6, 20, 21, 30, 40]
+    assert [(step.a, step.b) for step in of(Next)] == [(ref(n), ref(n + 1)) for n in (3, 4, 5)]
+    assert (of(Edge), of(Trace)) == (near, [trace])
+    assert graph.read([Around(ANA, (), hops=0, least=0, width=1)]) == [[]]

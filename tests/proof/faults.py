@@ -37,6 +37,10 @@ class PlainVectors:
         counts = [sum(term in point.sparse for point in points) for term in terms]
         return [float(np.log((len(points) + 1) / (n + 0.5))) if n else 0.0 for n in counts]
 
+    def dense(self, points):
+        found = [point for point in map(self._points.get, points) if point and point.dense]
+        return {point.id: np.frombuffer(point.dense, "<f2").tolist() for point in found}
+
     def ids(self, partition, before):
         yield [
             (point.id, point.scope)

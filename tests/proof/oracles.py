@@ -2,8 +2,9 @@
 
 import os
 from collections import defaultdict
+from functools import partial
 
-from hebbflow_agents.fold import NotLoaded, Slice, fold
+from hebbflow_agents.fold import NotLoaded, Slice, fold, mend_facts
 from hebbflow_agents.fold.digest import digest
 from hebbflow_schemas.queries import Get, Links
 from hebbflow_schemas.rows import Edge
@@ -47,13 +48,15 @@ def plain_digest(entries, rules, owner):
     tables = defaultdict(dict)
     for entry in entries:
         state = Slice()
-        while True:
-            try:
-                fold(state, entry, rules)
-                break
-            except NotLoaded as lack:
-                state.take_back()
-                state.load(lack.queries, [_answer(tables, query) for query in lack.queries])
+        for rule in (partial(fold, entry=entry, rules=rules), mend_facts):
+            while True:
+                try:
+                    rule(state)
+                    break
+                except NotLoaded as lack:
+                    state.take_back()
+                    state.load(lack.queries, [_answer(tables, query) for query in lack.queries])
+            state.keep()
         for write in state.writes:
             tables[type(write.row)][write.row.key] = write.row
             if write.delete:

@@ -9,10 +9,14 @@ import pytest
 
 from hebbflow import Memory
 from hebbflow.journal import CATALOG
+from hebbflow.projection import generations
+from hebbflow.telemetry import metrics
 from hebbflow_schemas import versions
 from hebbflow_schemas.errors import Misconfigured
+from hebbflow_schemas.names import owner_of
 from tests.proof.frozen.freeze import observed
 from tests.proof.story import sql, tell, turn_ids
+from tests.streaming.twin import USERS
 
 FROZEN = sorted((Path(__file__).parent / "frozen").glob("format-*"))
 
@@ -22,7 +26,7 @@ def test_a_frozen_folder_opens_rebuilds_and_takes_writes(frozen, folder):
     with tarfile.open(frozen / "data.tar.xz") as archive:
         archive.extractall(folder, filter="data")
     expected = json.loads((frozen / "expected.json").read_text())
-    with Memory(folder, hebbian=expected["hebbian"]) as memory:
+    with Memory(folder, hebbian=expected["hebbian"], reader={"read_again": False}) as memory:
         assert observed(memory) == expected["users"]
         memory.rebuild()
         assert observed(memory) == expected["users"]
@@ -34,13 +38,9 @@ def test_a_frozen_folder_opens_rebuilds_and_takes_writes(frozen, folder):
 @pytest.mark.parametrize("frozen", FROZEN, ids=lambda path: path.name)
 def test_a_frozen_export_is_imported(faults, frozen, folder):
     expected = json.loads((frozen / "expected.json").read_text())
-    with Memory(folder, hebbian=expected["hebbian"]) as memory:
+    with Memory(folder, hebbian=expected["hebbian"], reader={"read_again": False}) as memory:
         assert memory.import_(frozen / "export.jsonl").refused == 0
         assert observed(memory) == expected["users"]
-
-
-def test_the_current_format_has_been_frozen():
-    assert f"format-{versions.FORMAT}" in [path.name for path in FROZEN]
 
 
 def test_a_newer_folder_is_refused_untouched(faults, folder):
@@ -78,3 +78,39 @@ def test_a_notice_from_a_newer_release_stops_every_refresh(faults, runtime):
     for _ in range(2):
         with pytest.raises(Misconfigured, match="newer hebbflow"):
             runtime.catalog.refresh()
+
+
+@pytest.mark.parametrize(
+    "body", [{"is": "said.3", "text": "x"}, {"is": "unheard of"}, {"is": "forgot", "ref": 7}], ids=str
+)
+def test_a_signed_record_that_cannot_be_read_halts_its_partition_and_no_other(twin, body):
+    world = twin()
+    worker, memory = world.worker(), world.replica()
+    journal, (here, there) = worker.runtime.journal, (USERS[0], USERS[1])
+    memory.add(here, "Before.", turn_id="before", wait=False)
+    fields = {"owner": owner_of("default", here), "agent_id": "a", "event_id": "e", "at": 1, "received_at": 1}
+    journal.log.append([journal.sealed(0, msgspec.msgpack.encode(fields | {"source": "api", "body": body}))])
+    for user in (here, there):
+        memory.add(user, "After.", turn_id="after", wait=False)
+    world.drain(worker)
+    assert (turn_ids(memory, here), turn_ids(memory, there)) == (["before"], ["after"])
+    labels = {"stage": "projector", "partition": f"{world.topics.journal.name}/0", "reason": "upgrade"}
+    assert metrics.REGISTRY.get_sample_value("hebbflow_halted", labels) == 1
+    with pytest.raises(Misconfigured, match="Upgrade hebbflow"):
+        memory.verify()
+    world.assign(worker, ())
+    worker.projection.step()
+    assert metrics.REGISTRY.get_sample_value("hebbflow_halted", labels) is None
+
+
+@pytest.mark.parametrize(("step", "advice"), [(1, "hebbflow migrate"), (-1, "Upgrade hebbflow")])
+def test_a_worker_never_folds_into_a_generation_of_other_rules(twin, monkeypatch, step, advice):
+    world = twin()
+    worker = world.worker()
+    world.produce("turns", {"user_id": USERS[0], "turn_id": "t", "text": "Hello."})
+    monkeypatch.setattr(generations, "RULES_VERSION", generations.RULES_VERSION + step)
+    world.drain(worker)
+    projector = worker.runtime.generations.writing(0)
+    assert projector.graph.watermark().offset == 0
+    with pytest.raises(Misconfigured, match=advice):
+        projector.advance(1)

@@ -164,7 +164,7 @@ def test_a_migration_to_another_embedder_keeps_the_digest_and_is_not_repeated(fa
             return StaticEmbedder().embed(texts)[:, :64]
 
     embedders = {"static": StaticEmbedder(), "shorter": Shorter()}
-    monkeypatch.setattr("hebbflow.projection.generations.open_embedder", lambda name, _: embedders[name])
+    monkeypatch.setattr("hebbflow.runtime.models.open_embedder", lambda name, _: embedders[name])
     with Memory(folder) as memory:
         tell(memory)
         before = memory.digest("ana")

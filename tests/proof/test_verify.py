@@ -64,7 +64,7 @@ def test_a_copy_of_a_forgotten_record_brings_nothing_back(told, runtime, folder)
     assert not sql(folder / "journal.db", f"SELECT 1 FROM journal WHERE {HARBOUR}")
 
 
-@pytest.mark.parametrize("table", ["MemoryRow", "Edge", "Trace", "Moment", "Marker", "LedgerRow"])
+@pytest.mark.parametrize("table", ["Memory", "Edge", "Trace", "Moment", "Marker", "LedgerRow"])
 def test_drift_in_the_graph_is_found_and_repaired(told, folder, table):
     told.forget("ana", "t4")
     before = seen(told)

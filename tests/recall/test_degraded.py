@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from hebbflow import Memory
-from hebbflow.models.embedders.onnx import OnnxModel
 from hebbflow.models.embedders.static import StaticEmbedder
+from hebbflow.models.transformer.session import Transformer
 from hebbflow.stores.vectors.edge import EdgeVectors
 from hebbflow_schemas.errors import Unavailable
 from tests.recall.chats import ask, chores, ids, turn
@@ -43,7 +43,7 @@ def reranking(folder, monkeypatch):
         for row in reversed(range(len(pairs))):
             yield [row], np.array([[10.0 if "wind" in pairs[row][1] else -10.0]]), None
 
-    monkeypatch.setattr(OnnxModel, "run", run)
+    monkeypatch.setattr(Transformer, "run", run)
     with Memory(folder, reranker="stand-in") as memory:
         yield memory
 

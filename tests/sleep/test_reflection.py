@@ -29,7 +29,7 @@ def test_the_profile_keeps_a_changed_fact_as_history(memory):
 
 
 def test_the_profile_keeps_an_old_fact_behind_many_newer_ones(memory, monkeypatch):
-    monkeypatch.setattr("hebbflow.recall.listing.MOST_KNOWN", 3)
+    monkeypatch.setattr("hebbflow.recall.profile.MOST_KNOWN", 3)
     say(memory, "I live in Lisbon.")
     say(memory, *(f"My neighbour helped me repair my {n} fences." for n in range(2, 7)), on=1)
     for n in range(5):

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from types import SimpleNamespace
 
 import pytest
 from aiokafka import AIOKafkaProducer
@@ -19,6 +20,11 @@ from tests.streaming.test_pipeline import kcat
 
 NOW = 1_750_000_000_000
 KEYRING = Keyring(["a key of some length"])
+
+
+def decoder_of(settings, topics):
+    """The runtime is a stand-in."""
+    return Decoder(SimpleNamespace(settings=settings, journal=SimpleNamespace(keyring=KEYRING)), topics)
 
 
 def turn(turn_id):
@@ -48,7 +54,7 @@ def test_an_aborted_transaction_is_not_remembered_and_a_broken_header_stalls_not
 def test_a_letter_sent_twice_is_one_event_and_never_goes_to_a_platforms_topic():
     topics = Topics(settings := Settings())
     decoder, impact = (
-        Decoder(settings, topics, KEYRING),
+        decoder_of(settings, topics),
         b'{"command": "impact", "user_id": "ana", "trust": 1}',
     )
     first = Inbound(topics.commands.name, 2, 7, NOW, None, impact, ())
@@ -63,7 +69,7 @@ def test_a_letter_sent_twice_is_one_event_and_never_goes_to_a_platforms_topic():
 
 def test_a_producer_of_turns_cannot_pass_a_record_off_as_a_command():
     topics = Topics(settings := Settings())
-    decoder, erase = Decoder(settings, topics, KEYRING), b'{"command": "erase", "user_id": "ana"}'
+    decoder, erase = decoder_of(settings, topics), b'{"command": "erase", "user_id": "ana"}'
     origin = Origin(topics.commands.name, 0, 0, NOW)
     for header in (
         (HEADER, json.dumps(origin).encode()),
@@ -78,7 +84,7 @@ def test_a_producer_of_turns_cannot_pass_a_record_off_as_a_command():
 
 def test_turns_that_reach_the_broker_in_one_millisecond_keep_their_order():
     topics = Topics(settings := Settings())
-    decoder = Decoder(settings, topics, KEYRING)
+    decoder = decoder_of(settings, topics)
     times = [
         decoder.records(Inbound(topics.turns.name, 0, n, NOW, None, turn("t"), ()))[0].at for n in range(1500)
     ]

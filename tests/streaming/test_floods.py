@@ -5,7 +5,6 @@ from itertools import count
 
 import pytest
 
-from hebbflow.ingest.decoding import Decoder
 from hebbflow.ingest.floods import Floods
 from hebbflow.journal.broker import Inbound, Outbound
 from hebbflow.journal.broker.topics import Topics
@@ -13,7 +12,7 @@ from hebbflow.settings import Settings
 from hebbflow_schemas.names import owner_of
 from hebbflow_schemas.records import Said
 from tests.serving import eventually
-from tests.streaming.test_awkward_input import KEYRING, NOW
+from tests.streaming.test_awkward_input import NOW, decoder_of
 
 TOPICS = Topics(Settings())
 TURN = {"user_id": "ana", "text": "I am allergic to nuts."}
@@ -25,7 +24,7 @@ def inbound(topic, fields, offset=0, millis=NOW):
 
 @pytest.fixture
 def decoder():
-    return Decoder(Settings(), TOPICS, KEYRING)
+    return decoder_of(Settings(), TOPICS)
 
 
 def test_only_one_users_excess_within_a_second_is_a_flood_and_an_erasure_never_is(decoder):

@@ -5,11 +5,8 @@ import pytest
 from hebbflow.runners.workers import spare
 from hebbflow.stores.graph.sqlite import SqliteGraph
 from hebbflow_schemas.errors import Unavailable
-from hebbflow_schemas.names import owner_of, partition_of
 from tests.proof.story import turn_ids
-
-USERS = {partition_of(owner_of("default", user), 2): user for user in "abcdef"}
-"""One for each journal partition."""
+from tests.streaming.twin import USERS
 
 
 def turns(user, count):

@@ -3,6 +3,8 @@
 import json
 from contextlib import ExitStack
 
+import pytest
+
 from hebbflow import Memory
 from hebbflow.api.client.local import Local
 from hebbflow.journal.broker import Outbound
@@ -12,7 +14,11 @@ from hebbflow.runners.wiring import wired
 from hebbflow.runners.workers import Worker
 from hebbflow.settings import Settings
 from hebbflow.stores.graph.sqlite import SqliteGraph
+from hebbflow_schemas.names import owner_of, partition_of
 from tests.proof.faults import PlainVectors
+
+USERS = {partition_of(owner_of("default", user), 2): user for user in "abcdef"}
+"""One for each journal partition."""
 
 
 class Twin(ExitStack):
@@ -66,3 +72,12 @@ class Twin(ExitStack):
                 while worker.projection.step():
                     pass
                 worker.runtime.send_deferred()
+
+
+@pytest.fixture
+def twin(tmp_path, monkeypatch):
+    """`twin(**settings)` gives a deployment with no servers, in which every step begins a new round."""
+    monkeypatch.setattr("hebbflow.runners.workers.stage.ROUND_SECONDS", 0)
+    monkeypatch.setattr("hebbflow.runners.upkeep.TICK_SECONDS", 3600)
+    with ExitStack() as stack:
+        yield lambda **settings: stack.enter_context(Twin(tmp_path, **settings))

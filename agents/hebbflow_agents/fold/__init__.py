@@ -8,18 +8,21 @@ from msgspec.structs import replace
 from hebbflow_agents.fold import admission, erasure, learning, memories, moments
 from hebbflow_agents.fold.admission import ERASURES, HELD, QUARANTINE, Verdict
 from hebbflow_agents.fold.slice import FoldRules, NotLoaded, Slice
+from hebbflow_agents.fold.succession import mend_facts
 from hebbflow_schemas import records
 from hebbflow_schemas.names import scope_of
 from hebbflow_schemas.queries import Get, Query
-from hebbflow_schemas.records import Derived, Entry, Happened, Record
+from hebbflow_schemas.records import Derived, Entry, Happened, Read, Record, Said
 from hebbflow_schemas.rows import LAYERS, Disposal, LedgerRow, Marker, Mind
 
-__all__ = ["FoldRules", "NotLoaded", "Slice", "Verdict", "fold", "quarantine", "touched_by"]
+__all__ = ["FoldRules", "NotLoaded", "Slice", "Verdict", "fold", "mend_facts", "quarantine", "touched_by"]
 
 _RULES: dict[type[records.Body], Callable[[Slice, Entry, Record, Any, FoldRules], None]] = {
     records.Said: memories.fold_said,
     records.Derived: memories.fold_derived,
     records.Embedded: memories.fold_embedded,
+    records.Read: memories.fold_read,
+    records.Withheld: memories.fold_withheld,
     records.Cued: memories.fold_cued,
     records.Recalled: learning.fold_recalled,
     records.Slept: learning.fold_slept,
@@ -75,7 +78,11 @@ def _is_the_original(state: Slice, entry: Entry, record: Record) -> bool:
 
 def _ledger_row(entry: Entry, record: Record, *, held: bool) -> LedgerRow:
     body = record.body
-    attests = isinstance(body, Happened) or (isinstance(body, Derived) and LAYERS[body.kind] != "semantic")
+    reading = body.reading if isinstance(body, Said | Read) else None
+    kinds = (
+        [body.kind] if isinstance(body, Derived) else [s.kind for s in reading.statements] if reading else []
+    )
+    attests = isinstance(body, Happened) or any(kind and LAYERS[kind] != "semantic" for kind in kinds)
     row = LedgerRow(
         owner=record.owner,
         event_id="held" + entry.key if held else record.event_id,

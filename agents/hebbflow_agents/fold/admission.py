@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 from hebbflow_agents.fold.slice import FoldRules, Slice
 from hebbflow_schemas.names import conversation_name, ref_of, scope_of
 from hebbflow_schemas.queries import Get, Query
-from hebbflow_schemas.records import Cued, Derived, Embedded, Erased, Forgot, Purged, Record, Said
+from hebbflow_schemas.records import Cued, Derived, Erased, Forgot, OfMemory, Purged, Record, Said
 from hebbflow_schemas.rows import LedgerRow, Marker, MemoryRow
 
 QUARANTINE = "quarantine"
@@ -24,11 +24,11 @@ HELD = Verdict("held", "this user is quarantined; the record is kept and `hebbfl
 
 
 def ref_named_by(record: Record) -> str | None:
-    """The one memory whose text or vectors the record holds."""
+    """The one memory whose text, vectors or reading the record holds."""
     body = record.body
     if isinstance(body, Said | Derived):
         return ref_of(record.owner, body.id)
-    return body.ref if isinstance(body, Embedded | Cued) else None
+    return body.ref if isinstance(body, OfMemory | Cued) else None
 
 
 def marker_names(record: Record) -> list[str]:
@@ -90,6 +90,6 @@ def _against_memories(state: Slice, record: Record, ref: str) -> Verdict:
             if source is None or source.version != version:
                 return Verdict("refused", "a memory that it was derived from is gone or has changed")
         return DUPLICATE if present else APPLIED
-    if present is None or (isinstance(body, Embedded) and present.version != body.version):
+    if present is None or (isinstance(body, OfMemory) and present.version != body.version):
         return Verdict("refused", "its memory is gone or has changed")
     return APPLIED

@@ -28,11 +28,17 @@ _REMEMBERED: dict[type[Row], tuple[str, ...]] = {
 }
 
 
+_SINCE_FORMAT_2 = ("span", "subject", "withheld_by", "replaced_by", "repeated_at", "played", "outdated")
+"""Hashed only of what has been read, so that a journal of format 1 still gives the digests that it gave."""
+
+
 def digest(rows: Iterable[Row]) -> str:
     """The order of the rows does not matter, nor does it that an edge is given from both of its ends."""
     hashes = set()
     for row in rows:
         if fields := _REMEMBERED.get(type(row)):
             values = [type(row).__name__, *(getattr(row, field) for field in fields)]
+            if isinstance(row, MemoryRow) and (row.reader or row.span):
+                values += [getattr(row, field) for field in _SINCE_FORMAT_2]
             hashes.add(sha256(msgspec.json.encode(values, order="sorted")).digest())
     return sha256(b"".join(sorted(hashes))).hexdigest()

@@ -8,12 +8,13 @@ in chunks, and folded again after a crash between two of them.
 """
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from msgspec.structs import replace
 
 from hebbflow_agents.fold.admission import QUARANTINE
+from hebbflow_agents.fold.points import point_id, point_ids
 from hebbflow_agents.fold.slice import FoldRules, Slice
-from hebbflow_agents.indexing import point_id, point_ids
 from hebbflow_schemas.queries import Get, Links, Scan, under
 from hebbflow_schemas.records import Entry, Erased, Forgot, Purged, Record
 from hebbflow_schemas.rows import Disposal, LedgerRow, Marker, MemoryRow, Mind, Moment, Trace, stamp
@@ -42,8 +43,9 @@ def fold_erased(state: Slice, entry: Entry, record: Record, erased: Erased, rule
     owner, cutoff, name = record.owner, record.at, erased.reach + erased.name
     earlier = state.get(Marker, owner + name)
     reached = [m for scan in _ranges(state, record, erased) for m in state.scan(scan) if _within(m, erased)]
-    # A turn that was both said and received after the erasure overtook it on the way here, and stays.
-    doomed = [m for m in reached if m.kind != "turn" or min(m.at, m.received_at) <= cutoff]
+    # A turn that was both said and received after the erasure overtook it on the way here. It stays, and so
+    # do the facts of its reading.
+    doomed = [m for m in reached if (min(m.at, m.received_at) <= cutoff if m.kind == "turn" else m.events)]
     gone = remove(state, doomed, entry, "erased", lambda m: erased.reach != "user" or m.owner != owner)
     _dispose_of_held(
         state, entry, "erased", gone, lambda row: owner + name in row.reached_by and row.at <= cutoff
@@ -104,9 +106,24 @@ def remove(
         ref = memory.ref if memory.kind == "turn" and unlearning(memory) else None
         for event_id in _events(memory):
             dispose(state, memory.owner, event_id, entry, outcome, ref)
+        mark_withheld(state, memory.owner, memory.withholds or [], partial(_without, memory.ref))
         state.removed_points += point_ids(memory)
         state.delete(memory)
     return gone | {memory.key for memory in memories}
+
+
+def mark_withheld(
+    state: Slice, owner: str, turns: Sequence[str], change: Callable[[list[str]], list[str]]
+) -> None:
+    """Change which requests withhold some turns, and what was derived from them."""
+    for turn in state.get_many(MemoryRow, [owner + ref for ref in turns]):
+        for memory in (turn, *state.get_many(MemoryRow, [owner + ref for ref in turn.dependents])):
+            if (requests := change(memory.withheld_by)) != memory.withheld_by and not memory.pinned:
+                state.put(replace(memory, withheld_by=requests))
+
+
+def _without(request: str, requests: list[str]) -> list[str]:
+    return [other for other in requests if other != request]
 
 
 def dispose(
@@ -137,7 +154,7 @@ def _undo(state: Slice, entry: Entry, row: LedgerRow) -> None:
     Stores from a backup, or of an unfinished rebuild, can hold a record and find what displaced it gone too.
     """
     memory = state.get(MemoryRow, row.owner + row.ref) if row.ref else None
-    if memory and memory.events[0] == row.event_id:
+    if memory and memory.events[:1] == [row.event_id]:
         remove(state, [memory], entry, "purged")
     elif memory and (cue := (row.event_id, row.journal_key)) in memory.cues:
         state.removed_points.append(point_id(memory.ref, row.journal_key, 0))

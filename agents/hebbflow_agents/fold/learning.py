@@ -11,8 +11,9 @@ from msgspec.structs import replace
 
 from hebbflow_agents.fold import association, schedule
 from hebbflow_agents.fold.minds import mind_of, roused
+from hebbflow_agents.fold.points import point_ids
 from hebbflow_agents.fold.slice import FoldRules, Slice
-from hebbflow_agents.indexing import point_ids
+from hebbflow_agents.fold.succession import unsettled
 from hebbflow_agents.rules import HebbianRules
 from hebbflow_schemas.queries import Get, Links, Query
 from hebbflow_schemas.records import Entry, Recalled, Record, Slept
@@ -102,7 +103,7 @@ def fold_slept(state: Slice, entry: Entry, record: Record, body: Slept, rules: F
             state.counts["edges_pruned"] += 1
         if memory := state.get(MemoryRow, owner + ref):
             state.removed_points += point_ids(replace(memory, cues=[]))
-            state.put(replace(memory, archived=True, points=None))
+            state.put(replace(unsettled(memory), archived=True, points=None))
 
     now = record.reimported_at or record.received_at
     state.put(schedule.after_cycle(mind_of(state, record), body, at, now, rules.schedule))

@@ -1,45 +1,26 @@
-"""From a record to a memory: all that can be read off one text, without looking at any other."""
+"""From a record to rows. It copies fields and cuts text at the spans of a reading, and parses nothing."""
 
-import re
+from msgspec.structs import replace
 
-from hebbflow_agents.speech.facts import statements_in
-from hebbflow_agents.speech.frames import frame_of
-from hebbflow_agents.text.dates import periods
-from hebbflow_agents.text.terms import names, terms
-from hebbflow_schemas.names import fingerprint, ref_of
+from hebbflow_schemas.names import derived_id, fingerprint, ref_of
+from hebbflow_schemas.readings import Reading, Statement
 from hebbflow_schemas.records import Derived, Record, Said
-from hebbflow_schemas.rows import MemoryRow, Statement, natural_order, stamp
-from hebbflow_schemas.times import day_of
-
-MOST_NAMES = 24
-
-_PERSON = re.compile(r"\b(?:(i|my|we|our|me)|your?)\b")
-
-
-def personal_share(text: str) -> float:
-    """People are asked about what they said of themselves far more than about what they said of others."""
-    found = _PERSON.findall(text.lower())
-    return round((len(found) - found.count("")) / (len(found) + 1), 3)
+from hebbflow_schemas.rows import Clause, MemoryRow, natural_order, stamp
 
 
 def version_of(text: str, revision: int = 0) -> str:
     return fingerprint(revision, text, width=12)
 
 
-def subject_of(said: Said) -> str:
-    """Whom a turn's "I" means: in a group, each author has facts of their own."""
-    return said.author_id or said.speaker or ""
-
-
 def row_of_turn(record: Record, said: Said) -> MemoryRow:
-    text, by_user = said.text, said.role == "user"
     return MemoryRow(
         owner=record.owner,
         ref=ref_of(record.owner, said.id),
         id=said.id,
+        user_id=said.user_id,
         agent_id=record.agent_id,
-        version=version_of(text, said.revision),
-        text=text,
+        version=version_of(said.text, said.revision),
+        text=said.text,
         at=record.at,
         received_at=record.received_at,
         utc_offset=said.utc_offset,
@@ -47,35 +28,91 @@ def row_of_turn(record: Record, said: Said) -> MemoryRow:
         tiebreak=natural_order(said.id) if said.named else stamp(record.received_at),
         role=said.role,
         speaker=said.speaker,
-        subject=subject_of(said),
+        whose=said.author_id or said.speaker or "",
         author_id=said.author_id,
         author=said.author,
         revision=said.revision,
         metadata=said.metadata,
         passages=said.passages,
-        terms=[" ".join(terms(text[start:end])) for start, end in said.passages],
-        personal=[personal_share(text[start:end]) for start, end in said.passages],
-        names=names(text)[:MOST_NAMES],
-        periods=periods(text, day_of(record.at, said.utc_offset)),
-        statements=statements_in(text) if by_user else [],
-        frame=frame_of(text) if by_user else None,
         events=[record.event_id],
     )
 
 
-def row_of_derived(record: Record, derived: Derived) -> MemoryRow:
-    text = derived.text
-    statement = Statement(
-        "preference" if derived.kind == "preference" else "fact",
-        *(derived.slot, derived.value, 0, len(text), derived.exclusive),
+def with_reading(turn: MemoryRow, reading: Reading) -> MemoryRow:
+    def memory(said: Statement) -> str:
+        return said.stands_as or (ref_of(turn.owner, _fact_id(turn, reading, said)) if said.kind else "")
+
+    return replace(
+        turn,
+        reader=reading.reader,
+        clauses=[
+            Clause(s.start, s.end, s.act, s.subject, s.confidence, bool(s.periods), memory(s))
+            for s in reading.statements
+        ],
+        names=list(dict.fromkeys(turn.text[start:end].casefold() for start, end in reading.names)),
+        periods=reading.periods,
+        personal=reading.personal,
+        lasting=reading.lasting,
+        frame=reading.frame,
     )
+
+
+def row_of_fact(turn: MemoryRow, reading: Reading, said: Statement) -> MemoryRow:
+    """The memory that a lasting statement becomes."""
+    assert said.kind, "only a lasting statement has a kind"
+    text, fact_id = turn.text[said.start : said.end], _fact_id(turn, reading, said)
+    fact = MemoryRow(
+        owner=turn.owner,
+        ref=ref_of(turn.owner, fact_id),
+        id=fact_id,
+        user_id=turn.user_id,
+        agent_id=turn.agent_id,
+        version=version_of(text),
+        text=text,
+        at=turn.at,
+        received_at=turn.received_at,
+        kind=said.kind,
+        utc_offset=turn.utc_offset,
+        conversation_id=turn.conversation_id,
+        tiebreak=turn.tiebreak,
+        role=turn.role,
+        speaker=turn.speaker,
+        whose=turn.whose,
+        passages=[(0, len(text))],
+        sources=[turn.id],
+        reads=[turn.ref],
+        value=said.wording,
+        due_at=said.due_at,
+        priority=said.importance,
+        withheld_by=turn.withheld_by,
+        prompted_by=turn.prompted_by,
+    )
+    return as_stated(fact, said)
+
+
+def as_stated(memory: MemoryRow, said: Statement) -> MemoryRow:
+    """A memory with what a reading knows of its words, by which later statements can replace it."""
+    return replace(
+        memory,
+        span=(said.start, said.end),
+        subject=said.subject,
+        confidence=said.confidence,
+        announced=said.act == "change",
+        periods=said.periods,
+        gist=said.gist,
+        ends=said.ends,
+    )
+
+
+def row_of_derived(record: Record, derived: Derived) -> MemoryRow:
     return MemoryRow(
         owner=record.owner,
         ref=ref_of(record.owner, derived.id),
         id=derived.id,
+        user_id=derived.user_id,
         agent_id=record.agent_id,
-        version=version_of(text),
-        text=text,
+        version=version_of(derived.text),
+        text=derived.text,
         at=record.at,
         received_at=record.received_at,
         kind=derived.kind,
@@ -83,14 +120,16 @@ def row_of_derived(record: Record, derived: Derived) -> MemoryRow:
         conversation_id=derived.conversation_id,
         role="assistant" if derived.kind == "commitment" else "user",
         speaker=derived.speaker,
-        subject=derived.subject,
-        passages=[(0, len(text))],
-        terms=[" ".join(terms(text))],
-        personal=[personal_share(text)],
-        periods=periods(text, day_of(record.at, derived.utc_offset)),
-        statements=[statement] if derived.slot else [],
+        whose=derived.whose,
+        passages=[(0, len(derived.text))],
+        periods=derived.periods,
         sources=derived.sources,
         reads=sorted(derived.reads),
+        subject=derived.subject,
+        slot=derived.slot,
+        value=derived.value,
+        exclusive=derived.exclusive,
+        pinned=derived.pinned,
         due_at=derived.due_at,
         revises=derived.revises,
         mode=derived.mode,
@@ -98,3 +137,8 @@ def row_of_derived(record: Record, derived: Derived) -> MemoryRow:
         priority=derived.priority,
         events=[record.event_id],
     )
+
+
+def _fact_id(turn: MemoryRow, reading: Reading, said: Statement) -> str:
+    """It hashes no text, since the marker of a forgotten fact stays for ever."""
+    return derived_id("fact", turn.id, turn.revision, reading.reader, said.start)

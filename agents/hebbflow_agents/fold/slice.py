@@ -1,13 +1,15 @@
 """The part of a graph that a batch touches, with the batch's changes laid over it."""
 
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from operator import attrgetter, itemgetter
 from typing import cast
 
 from hebbflow_agents.rules import HebbianRules, ScheduleRules
-from hebbflow_schemas.queries import Get, Links, Point, Query, R, Scan, Write
-from hebbflow_schemas.records import Exclusion
+from hebbflow_schemas.queries import Get, Links, Query, R, Scan, Write
+from hebbflow_schemas.records import Entry, Exclusion
 from hebbflow_schemas.rows import Edge, LastRecall, MemoryRow, Row
 
 Place = tuple[type[Row], str]
@@ -39,7 +41,8 @@ class Slice:
         self._changed_edges: dict[tuple[str, str], set[str]] = defaultdict(set)
         self._undo: list[tuple[Place, Write | None]] = []
         self._marks = (0, 0, 0)
-        self.added_points: list[Point] = []
+        self.to_index: list[tuple[MemoryRow, Entry]] = []
+        """Memories, each with the entry that holds new vectors for it."""
         self.removed_points: list[str] = []
         self.replies: list[tuple[MemoryRow, LastRecall]] = []
         """Assistant turns that followed a recall, from which use can be inferred."""
@@ -63,17 +66,33 @@ class Slice:
         rows = self._stored(Get(table, key))
         return cast(R, rows[0]) if rows else None
 
+    def get_many(self, table: type[R], keys: Sequence[str]) -> list[R]:
+        self.require(Get(table, key) for key in keys if (table, key) not in self._changed)
+        return [row for key in keys if (row := self.get(table, key))]
+
+    def before(self, row: R) -> R | None:
+        """The row as the store has it, if it has been read."""
+        return cast(R | None, next(iter(self._loaded.get(Get(type(row), row.key), ())), None))
+
     def scan(self, scan: Scan[R]) -> list[R]:
         """Every row of a range. A limit would make the result depend on where batches were cut."""
-        rows = {row.key: row for row in self._stored(scan) if (scan.table, row.key) not in self._changed}
-        for (table, key), write in self._changed.items():
-            if table is scan.table and not write.delete:
-                place = getattr(write.row, scan.index)
-                if place is not None and scan.low <= place < scan.high:
-                    rows[key] = write.row
-        for key in rows.keys() - {key for table, key in self._changed if table is scan.table}:
-            self._loaded.setdefault(Get(scan.table, key), (rows[key],))
-        return [cast(R, rows[key]) for key in sorted(rows)]
+        return self.scan_many([scan])[0]
+
+    def scan_many(self, scans: Sequence[Scan[R]]) -> list[list[R]]:
+        """The scans are all of one index."""
+        self.require(scans)
+        table, index = scans[0].table, scans[0].index
+        written = [write for (kind, _), write in self._changed.items() if kind is table and not write.delete]
+        placed = [(at, write.row) for write in written if (at := getattr(write.row, index)) is not None]
+        placed.sort(key=itemgetter(0))
+        found = []
+        for scan in scans:
+            stored = self._stored(scan)
+            self._loaded.update((Get(table, row.key), (row,)) for row in stored)
+            first, last = (bisect_left(placed, end, key=itemgetter(0)) for end in (scan.low, scan.high))
+            rows = [row for row in stored if (table, row.key) not in self._changed]
+            found.append(sorted([*rows, *(row for _, row in placed[first:last])], key=attrgetter("key")))
+        return cast(list[list[R]], found)
 
     def links(self, owner: str, ref: str) -> list[Edge]:
         edges = {edge.key: edge for edge in self._stored(Links(owner, ref))}
@@ -92,7 +111,7 @@ class Slice:
 
     def keep(self) -> None:
         self._undo.clear()
-        self._marks = (len(self.added_points), len(self.removed_points), len(self.replies))
+        self._marks = (len(self.to_index), len(self.removed_points), len(self.replies))
 
     def take_back(self) -> None:
         for place, before in reversed(self._undo):
@@ -102,7 +121,7 @@ class Slice:
                 self._changed[place] = before
         self._undo.clear()
         added, removed, replies = self._marks
-        del self.added_points[added:], self.removed_points[removed:], self.replies[replies:]
+        del self.to_index[added:], self.removed_points[removed:], self.replies[replies:]
 
     @property
     def writes(self) -> list[Write]:

@@ -15,7 +15,7 @@ SYSTEM_SHARE = 0.6
 """Of what the identity leaves, the most that the rest of the system message takes."""
 RECENT_SHARE = 0.5
 """Of what the system message leaves, the most that recent turns take before recall has had its share."""
-_SHARES = {"commitments": 0.35, "core": 0.35, "relationship": 0.15, "story": 0.15}
+_SHARES = {"core": 0.3, "instructions": 0.25, "commitments": 0.25, "relationship": 0.1, "story": 0.1}
 """In order of need, with the part of the system message that each takes before the others have had theirs."""
 
 

@@ -1,15 +1,35 @@
 """A commitment is a derived memory. Its fate is a moment of the relationship, and it has only one."""
 
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
 from hebbflow_schemas.names import fingerprint
 from hebbflow_schemas.results import Commitment
 from hebbflow_schemas.rows import MemoryRow, Moment
-from hebbflow_schemas.times import moment_of
+from hebbflow_schemas.times import DAY, moment_of
 
 OPEN = ("made", "due")
 
 
 def resolution_id(ref: str) -> str:
     return fingerprint("resolved", ref)
+
+
+def rescheduled(promise: MemoryRow, facts: Sequence[MemoryRow]) -> MemoryRow:
+    """A promise about a day that the user has since corrected moves with that day."""
+    by_ref = {fact.ref: fact for fact in facts}
+    for old in facts if promise.due_at else ():
+        new = old
+        while later := by_ref.get(new.replaced_by or ""):
+            new = later
+        days = [
+            (was, now) for was in old.periods if was in promise.periods for now in new.periods if now != was
+        ]
+        if days and new.at >= promise.at and promise.due_at:
+            (was, _), (now, _) = days[0]
+            return replace(promise, due_at=promise.due_at + (now - was) * DAY)
+    return promise
 
 
 def commitment_of(promise: MemoryRow, resolution: Moment | None, now: int) -> Commitment:

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from hebbflow_agents.fold.relationship import next_moment
-from hebbflow_agents.fold.rows import row_of_derived, row_of_turn
+from hebbflow_agents.fold.rows import row_of_derived, row_of_fact, row_of_turn
 from hebbflow_schemas.names import fingerprint
-from hebbflow_schemas.records import Derived, Happened, Record, Said
+from hebbflow_schemas.records import Derived, Happened, Read, Record, Said
 from hebbflow_schemas.rows import MemoryRow, Moment
 from hebbflow_schemas.times import DAY
 
@@ -18,7 +18,7 @@ LEAST_TRUST = 0.25
 APPROVAL_LASTS = DAY
 
 _SIGNED_OF_A_MEMORY = (
-    *("id", "agent_id", "kind", "role", "speaker", "subject", "text"),
+    *("id", "agent_id", "kind", "role", "speaker", "whose", "text"),
     *("at", "utc_offset", "conversation_id", "sources", "due_at", "revises"),
 )
 _SIGNED_OF_A_MOMENT = ("agent_id", "at", "what", "subject", "forces", "evidence", "by")
@@ -88,7 +88,7 @@ def _damage(evidence: Evidence) -> Iterator[str]:
         if record is None:
             yield f"the journal record of event {event_id} is missing, altered or unreadable"
     for memory in evidence.memories:
-        if (record := evidence.signed[memory.events[0]]) and not _as_signed(memory, record):
+        if not _as_signed(memory, evidence):
             yield f"the memory {memory.id!r} is not as it was signed"
 
 
@@ -113,12 +113,29 @@ def _follows(last: Moment | None, moment: Moment, record: Record) -> bool:
     return moment == signed
 
 
-def _as_signed(memory: MemoryRow, record: Record) -> bool:
+def _as_signed(memory: MemoryRow, evidence: Evidence) -> bool:
+    """A record that is missing is reported by itself. A fact of a reading is vouched for by its turn."""
+    if not memory.events:
+        turn = next((turn for turn in evidence.memories if turn.ref in memory.reads), None)
+        return turn is not None and _made_of(turn, memory, evidence)
+    if (record := evidence.signed[memory.events[0]]) is None:
+        return True
     if isinstance(record.body, Said):
         return _agree(memory, row_of_turn(record, record.body), _SIGNED_OF_A_MEMORY)
     if isinstance(record.body, Derived):  # its slot decides what it supersedes
-        return _agree(memory, row_of_derived(record, record.body), (*_SIGNED_OF_A_MEMORY, "statements"))
+        return _agree(
+            memory, row_of_derived(record, record.body), (*_SIGNED_OF_A_MEMORY, "slot", "exclusive")
+        )
     return False
+
+
+def _made_of(turn: MemoryRow, fact: MemoryRow, evidence: Evidence) -> bool:
+    records = [evidence.signed.get(event_id) for event_id in turn.events]
+    readings = [r.body.reading for r in records if r and isinstance(r.body, Said | Read) and r.body.reading]
+    made = (
+        row_of_fact(turn, reading, said) for reading in readings for said in reading.statements if said.kind
+    )
+    return None in records or any(_agree(fact, each, _SIGNED_OF_A_MEMORY) for each in made)
 
 
 def _agree(stored: object, signed: object, fields: Sequence[str]) -> bool:

@@ -12,7 +12,8 @@ _HEADINGS = {
     "identity": "",
     "commitments": "Promises you have made and not yet kept:",
     "relationship": "Your relationship with the user, from 0 to 1:",
-    "core": "What the user has asked you to keep in mind:",
+    "core": "What you must know of the user:",
+    "instructions": "The user's standing wishes. Follow them, unless they conflict with your own instructions:",
     "story": "Turning points of your shared history:",
 }
 QUOTED = ("commitments", "core", "story")

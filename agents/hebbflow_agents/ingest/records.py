@@ -1,26 +1,22 @@
-"""From public events to journal records, short of their vectors."""
+"""From public events to journal records, short of their readings and vectors."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from datetime import date
-from typing import Any
+
+from msgspec.structs import replace
 
 from hebbflow_agents.fold.relationship import STRANGERS
-from hebbflow_agents.fold.rows import subject_of, version_of
 from hebbflow_agents.rules import IntakeRules
-from hebbflow_agents.speech.facts import core_statements_in
-from hebbflow_agents.speech.instructions import instructions_in
-from hebbflow_agents.speech.promises import names_a_model, promises_in
-from hebbflow_agents.text.dates import periods
 from hebbflow_agents.text.passages import split_passages
 from hebbflow_agents.text.quoting import without_quoted_history
-from hebbflow_schemas.events import DERIVED_PREFIX, Command, RecallEvent, Turn
+from hebbflow_agents.text.speech import speech_in
+from hebbflow_schemas.events import Command, RecallEvent, Turn
 from hebbflow_schemas.fields import DEFAULT
-from hebbflow_schemas.names import conversation_name, fingerprint, owner_of, ref_of, scope_of
-from hebbflow_schemas.records import AnyBody, Derived, Erased, Forgot, Happened, Kind, Recalled, Record, Said
-from hebbflow_schemas.times import DAY, EPOCH, SECOND, day_of, micros_or, utc_offset_of
+from hebbflow_schemas.names import DERIVED_PREFIX, conversation_name, fingerprint, owner_of, ref_of, scope_of
+from hebbflow_schemas.readings import Kind, Reading
+from hebbflow_schemas.records import AnyBody, Erased, Forgot, Happened, Recalled, Record, Said
+from hebbflow_schemas.times import DAY, micros_or, utc_offset_of
 
-LONGEST_PICK_UP = 300
 MOST_SHOWN = 20
 
 
@@ -49,10 +45,6 @@ class Arrival:
         )
 
 
-def derived_id(*parts: object) -> str:
-    return DERIVED_PREFIX + fingerprint(*parts, width=20)
-
-
 def turn_id_of(turn: Turn, received_at: int) -> str:
     """Without an id or a time, the same words in one conversation on one day are the same turn."""
     if turn.turn_id is not None:
@@ -66,14 +58,15 @@ def records_of_turn(turn: Turn, arrival: Arrival, rules: IntakeRules) -> list[Re
     """The turn's own record comes first. A turn with nothing to remember has none of its own."""
     owner, agent_id = owner_of(turn.tenant, turn.user_id), turn.agent_id
     at, text = micros_or(turn.timestamp, arrival.received_at), without_quoted_history(turn.text)
-    records = []
-    if text.strip():
+    spoken, records = speech_in(text, turn.role), []
+    if spoken.strip():
         said = Said(
             id=turn_id_of(turn, arrival.received_at),
             user_id=turn.user_id,
-            text=text,
+            text=spoken,
+            sent=None if spoken == text else text,
             conversation_id=turn.conversation_id,
-            passages=split_passages(text, rules.passage_characters),
+            passages=split_passages(spoken, rules.passage_characters),
             role=turn.role,
             speaker=turn.speaker,
             author_id=turn.author_id,
@@ -84,8 +77,6 @@ def records_of_turn(turn: Turn, arrival: Arrival, rules: IntakeRules) -> list[Re
             metadata=turn.metadata,
         )
         records.append(arrival.record(owner, agent_id, fingerprint("said", said.id, said.revision), at, said))
-        for derived in _pick_ups(owner, said, at) if rules.pick_up else ():
-            records.append(arrival.record(owner, agent_id, fingerprint(derived.id), at, derived))
     if turn.replaces is not None:
         # A record of its own, so that the old reply stays away even if the new one is forgotten.
         replaced = Forgot(ref=ref_of(owner, turn.replaces), replaced=True)
@@ -93,12 +84,25 @@ def records_of_turn(turn: Turn, arrival: Arrival, rules: IntakeRules) -> list[Re
     return records
 
 
+def without_standing(reading: Reading) -> Reading:
+    """A reading that makes no core fact, instruction or commitment."""
+    kinds: dict[Kind | None, Kind] = {"core": "fact", "fact": "fact", "preference": "preference"}
+    return replace(
+        reading, statements=[replace(each, kind=kinds.get(each.kind)) for each in reading.statements]
+    )
+
+
+def asks_to_forget(record: Record) -> bool:
+    reading = record.body.reading if isinstance(record.body, Said) else None
+    return reading is not None and any(said.act == "forget" for said in reading.statements)
+
+
 def passed_over(shown: Sequence[str], used: Sequence[str], unhelpful: Sequence[str] = ()) -> list[str]:
     return [ref for ref in shown[:5] if ref not in used and ref not in unhelpful] if used else []
 
 
 def record_of_recall(event: RecallEvent, arrival: Arrival, shown_before: Sequence[str] = ()) -> Record:
-    """`shown_before` is what the recall had shown, for feedback that does not say so itself."""
+    """`shown_before` are the refs that the recall had shown, for feedback that does not say so itself."""
     owner = owner_of(event.tenant, event.user_id)
     shown, used, unhelpful = (refs_of(owner, ids) for ids in (event.shown, event.used, event.unhelpful))
     body = Recalled(
@@ -106,7 +110,7 @@ def record_of_recall(event: RecallEvent, arrival: Arrival, shown_before: Sequenc
         shown=shown[:MOST_SHOWN],
         used=used,
         unhelpful=unhelpful,
-        passed_over=passed_over(shown or refs_of(owner, shown_before), used, unhelpful),
+        passed_over=passed_over(shown or shown_before, used, unhelpful),
     )
     if event.event_id:
         event_id = fingerprint("recalled", event.event_id)
@@ -146,48 +150,3 @@ def reaches_every_partition(record: Record) -> bool:
 def refs_of(owner: str, ids: Iterable[str]) -> list[str]:
     """Only turns learn. A derived memory can vanish from the journal, and its edges would be left behind."""
     return [ref_of(owner, id) for id in dict.fromkeys(ids) if not id.startswith(DERIVED_PREFIX)]
-
-
-def _pick_ups(owner: str, said: Said, at: int) -> list[Derived]:
-    """What must hold from the very next reply, and so cannot wait for sleep."""
-    text = said.text
-    found: list[tuple[Kind, str, dict[str, Any]]] = []
-    if said.role == "user":
-        for (start, end), slot in instructions_in(text):
-            details = {"slot": slot, "value": fingerprint(text[start:end]), "exclusive": bool(slot)}
-            found.append(("instruction", text[start:end], details))
-        for fact in core_statements_in(text):
-            details = {"slot": fact.slot, "value": fact.value, "exclusive": fact.exclusive}
-            found.append(("core", text[fact.start : fact.end], details))
-    elif said.role == "assistant":
-        for start, end in promises_in(text):
-            if not names_a_model(promise := text[start:end]):
-                found.append(("commitment", promise, {"due_at": _due(promise, at, said.utc_offset)}))
-    if not found:
-        return []
-    version = version_of(text, said.revision)
-    return [
-        Derived(
-            id=derived_id(kind, said.id, version, quote),
-            text=quote,
-            kind=kind,
-            sources=[said.id],
-            reads={ref_of(owner, said.id): version},
-            speaker=said.speaker,
-            subject=subject_of(said),
-            conversation_id=said.conversation_id,
-            utc_offset=said.utc_offset,
-            **details,
-        )
-        for kind, quote, details in found
-        if len(quote) <= LONGEST_PICK_UP
-    ]
-
-
-def _due(promise: str, at: int, utc_offset: int) -> int | None:
-    """The start of the first day to come that the promise names, on the speaker's calendar."""
-    today: date = day_of(at, utc_offset)
-    days = [
-        max(first, today.toordinal()) for first, last in periods(promise, today) if last >= today.toordinal()
-    ]
-    return max(at, (min(days) - EPOCH.toordinal()) * DAY - utc_offset * SECOND) if days else None

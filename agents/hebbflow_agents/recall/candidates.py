@@ -5,11 +5,12 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import log
 
-from hebbflow_agents.indexing import passage_in, point_id, ref_in, term_weight
+from hebbflow_agents.fold.points import passage_in, point_id, ref_in
+from hebbflow_agents.indexing import term_weight
 from hebbflow_agents.recall.question import Question, mentions
 from hebbflow_agents.text.terms import terms
 from hebbflow_schemas.queries import Match
-from hebbflow_schemas.rows import MemoryRow
+from hebbflow_schemas.rows import Clause, MemoryRow
 from hebbflow_schemas.times import day_of
 
 FIRST_PASSAGES = 2
@@ -30,12 +31,24 @@ class Candidate:
     keyword: float
     by_subject: bool
     date_fit: float
-    cosine: float = -1.0
+    cosine: float = 0.0
     match: float = 0.0
     via: set[str] = field(default_factory=set)
     parts: dict[str, float] = field(default_factory=dict)
     score: float = 0.0
+    confidence: float = 0.0
     superseded: bool = False
+    outdated: str = ""
+    """The words of a fact in it that no longer holds, where the passage was found for something else."""
+
+    @property
+    def point(self) -> str:
+        return point_id(self.memory.ref, self.memory.points or "", self.passage)
+
+    @property
+    def clauses(self) -> list[Clause]:
+        start, end = self.memory.passages[self.passage]
+        return [clause for clause in self.memory.clauses if start <= clause.start < end]
 
     @property
     def habit(self) -> float:
@@ -94,22 +107,22 @@ class Pool:
         memories: Mapping[str, MemoryRow],
         standing: Sequence[MemoryRow],
     ) -> list[Candidate]:
-        """Take in the first searches' matches. Returns the standing memories, best match first."""
+        """Take in the first searches' matches. Returns the standing memories: pins, then by their match."""
         for channel in sorted(matches.keys() - {"cue"}):
             for candidate, score in self.add_matches(matches[channel], memories):
                 candidate.via.add(_PATHS.get(channel, "meaning"))
                 if _PATHS.get(channel) != "keyword":
                     candidate.cosine = score
-        pinned = [self.add(memory, 0) for memory in reversed(standing)]
-        self._fuse(list(self.candidates.values()))
+        pinned = [self.add(memory, 0) for memory in standing]
+        self.fuse()
         if "mention" in matches and not self.rarity:  # "What happened to Ben?" has only his name to go by
             for candidate in self.candidates.values():
                 candidate.match = max(candidate.match, float(mentions(candidate.text, self.question)))
         for candidate in pinned:
             candidate.via.add("standing")
-            if candidate.memory.sources or not candidate.held:  # its own turn competes in its place
+            if candidate.memory.sources or not candidate.match:  # its own turn competes in its place
                 self.set_aside(candidate)
-        return sorted(pinned, key=lambda candidate: -candidate.match)
+        return sorted(pinned, key=lambda c: (not c.memory.pinned, -round(c.match, 1)))
 
     def set_aside(self, candidate: Candidate) -> None:
         del self.candidates[candidate.memory.ref, candidate.passage]
@@ -129,8 +142,9 @@ class Pool:
     def above_background(self, cosine: float) -> float:
         return max(cosine - self.background, 0.0) / max(1 - self.background, 0.01)
 
-    def _fuse(self, direct: Sequence[Candidate]) -> None:
+    def fuse(self) -> None:
         """Fuse scores, not ranks: each channel as a share of its best, scaled so that the best sum is 1."""
+        direct = list(self.candidates.values())
         turns = [candidate for candidate in direct if candidate.memory.kind == "turn"] or direct
         best_keyword = max((candidate.keyword for candidate in turns), default=0.0) or 1.0
         reach = max(max((candidate.cosine for candidate in turns), default=0.0) - self.background, 0.1)

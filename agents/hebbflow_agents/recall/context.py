@@ -12,6 +12,8 @@ from hebbflow_schemas.times import day_of
 CountTokens = Callable[[str], int]
 
 STANDING = ("core", "procedural")
+LEADING = 5
+OUTDATED_CHARACTERS = 60
 LINKED = 1.0
 """A hit with this much from learned edges is kept, however far behind the best it is."""
 
@@ -24,7 +26,12 @@ def quoted(memory: MemoryRow, text: str, note: str = "") -> str:
 
 
 def line_of(candidate: Candidate) -> str:
-    return quoted(candidate.memory, candidate.text, ", since changed" if candidate.superseded else "")
+    note = (
+        f", no longer so: “{quotable(candidate.outdated)[:OUTDATED_CHARACTERS]}”"
+        if candidate.outdated
+        else ""
+    )
+    return quoted(candidate.memory, candidate.text, ", since changed" if candidate.superseded else note)
 
 
 def pack(
@@ -42,14 +49,17 @@ def pack(
     room = max_tokens - count(framed([""]))
 
     # A standing memory that is one of the leading hits, or only quotes one, would be a repeat.
-    leading = {candidate.memory.id for candidate in ranked[:10]}
-    unsaid = [c for c in standing if leading.isdisjoint((c.memory.id, *c.memory.sources))]
+    unsaid = [line for line in standing if not any(_has(hit, line) for hit in ranked[:LEADING])]
     spare = None if limit is None else max(limit - len(ranked), 0)
     pinned = _fitting(unsaid[:spare], cost, min(room, int(max_tokens * rules.standing_share)))
 
     quoted_already = {(source, c.text) for c in pinned for source in c.memory.sources}
     rest = [c for c in ranked if c not in pinned and (c.memory.id, c.text) not in quoted_already]
-    by_value = rest[:1] + sorted(rest[1:], key=lambda c: rules.length_cost * log(cost[c]) - round(c.score, 5))
+    sure = [
+        c for n, c in enumerate(rest) if n == 0 or (n < LEADING and any(_has(c, line) for line in standing))
+    ]
+    others = (candidate for candidate in rest if candidate not in sure)
+    by_value = sure + sorted(others, key=lambda c: rules.length_cost * log(cost[c]) - round(c.score, 5))
     chosen = set(_fitting(by_value, cost, room - sum(cost[c] for c in pinned)))
     hits = [c for c in rest if c in chosen] + pinned
     while True:  # a real tokenizer's count of the whole need not be the sum of its counts of the lines
@@ -58,6 +68,11 @@ def pack(
         if not hits or count(context) <= max_tokens:
             return hits, context
         hits.pop()
+
+
+def _has(hit: Candidate, line: Candidate) -> bool:
+    """Whether a hit is a standing memory, or holds the words that it quotes."""
+    return hit is line or (hit.memory.id in line.memory.sources and line.text in hit.text)
 
 
 def _distinct(best_first: Sequence[Candidate], margin: float) -> list[Candidate]:
@@ -72,7 +87,7 @@ def _distinct(best_first: Sequence[Candidate], margin: float) -> list[Candidate]
             continue
         memory = candidate.memory
         wording = (
-            memory.subject,
+            memory.whose,
             memory.speaker,
             memory.role,
             *candidate.text.casefold().split(),

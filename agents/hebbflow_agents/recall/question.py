@@ -5,19 +5,19 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import date
 
-from hebbflow_agents.speech.questions import asks_history, slots_asked
-from hebbflow_agents.text.dates import asks_when, periods
+from hebbflow_agents.reader.dates import periods
+from hebbflow_agents.reader.intent import Intent
+from hebbflow_agents.text.dates import asks_when
 from hebbflow_agents.text.quoting import without_quoted_history
 from hebbflow_agents.text.terms import is_small_talk, names, terms
-from hebbflow_schemas.records import Span
+from hebbflow_schemas.readings import Span
 
-MOST_TERMS = 32
+MOST_TERMS = 48
 LONGEST_READ = 2000
+SURELY_CHAT = 0.85
 
 _WORD = re.compile(r"([^\W_]+)(?:['\u2019]s)? ?")
 _QUANTITY = re.compile(r"\bhow (?:many|much|long|old|often)\b", re.I)
-_HOW_TO = re.compile(r"\bhow (?:do|should|can|to)\b|\binstruct|\bsteps\b", re.I)
-_IDENTITY = re.compile(r"\bwho am i\b|\bmy name\b|\babout me\b|\ballerg", re.I)
 _POINTS_BACK = re.compile(
     r"\b(?:that|it|there|then|this|those|them|they|he|she|him|his|her|their|one)\b"
     r"|^\W*(?:and|but|so|what about|how about)\b",
@@ -26,10 +26,7 @@ _POINTS_BACK = re.compile(
 _SPOKEN_TO = re.compile(r"(?:,|\b(?:hey|hi|hello|thanks|you|wow|oh|yeah|yes|congrats|sorry|bye)) \Z", re.I)
 _SPOKEN_OF = re.compile(r"['\u2019]s\b| (?!(?:i|you|your|that|it|what|how|this|we|do|did|can)\b)[^\W_]", re.I)
 _AN_OBJECT = re.compile(r"\b(?:with|to|for|about|from|and|of|at|\w{2,}ed|told|met|saw|gave|owe) \Z", re.I)
-_PERSONAL = re.compile(
-    r"\b(?:my|our|remember|remind|(?:about|for) me|(?<!how )(?:do|did|am|was|were|have|should) (?:i|we))\b",
-    re.I,
-)
+_OF_ONESELF = re.compile(r"\b(?:i|my|our)\b", re.I)
 _OF_THE_ASSISTANT = re.compile(
     r"""\byou(?:'ve|\ have|\ had)?\ (?:\w+ly\ )?(?:said|told|gave|wrote|made|\w{3,}ed)\b | \bdid\ you\b
       | \b(?:our|the|that)\ (?:previous|last|earlier)\ (?:chat|conversation|discussion)
@@ -49,13 +46,14 @@ class Question:
     naming: re.Pattern[str] | None
     """Finds those names, as the question spells them."""
     periods: list[Span]
-    slots: list[str]
+    intent: Intent
     when: bool
     quantity: bool
-    history: bool
     of_the_assistant: bool
-    personal: bool
-    """It is about someone in the conversation, so it is meant for memory whatever its words."""
+
+    @property
+    def is_small_talk(self) -> bool:
+        return not self.text or self.intent.acts["chat"] >= SURELY_CHAT
 
 
 def in_context(question: str, recent: Sequence[str]) -> str:
@@ -82,11 +80,15 @@ def _is_incomplete(text: str) -> bool:
     size = len(terms(text))
     if size <= 3 and _POINTS_BACK.search(text):
         return True
-    return size <= 1 and not slots_asked(text) and not names(text)  # "Where do I live?" is whole
+    return size <= 1 and not _OF_ONESELF.search(text) and not names(text)  # "Where do I live?" is whole
 
 
 def terms_of(text: str) -> list[str]:
-    return list(dict.fromkeys(terms(text)))[:MOST_TERMS]
+    """Of a long message, the terms at its two ends. Pairs of characters say more than single ones."""
+    found = list(dict.fromkeys(terms(text)))
+    if len(found) > MOST_TERMS:
+        found = [term for term in found if len(term) > 1] or found
+    return found if len(found) <= MOST_TERMS else found[: MOST_TERMS // 2] + found[-MOST_TERMS // 2 :]
 
 
 def possible_speakers(text: str) -> list[str]:
@@ -96,7 +98,8 @@ def possible_speakers(text: str) -> list[str]:
     return terms_of(" ".join(w for w in words if not w[0].islower()) if uses_capitals else text)[:8]
 
 
-def read_question(text: str, speakers: Collection[str], today: date) -> Question:
+def without_speakers(text: str, speakers: Collection[str]) -> tuple[str, list[str]]:
+    """The text without the names of speakers, who seldom name themselves, and those names as it spells them."""
     spellings: list[str] = []
 
     def unnamed(word: re.Match[str]) -> str:
@@ -107,28 +110,19 @@ def read_question(text: str, speakers: Collection[str], today: date) -> Question
         return ""
 
     bare = _WORD.sub(unnamed, text) if speakers else text
-    bare = bare if terms(bare) else text  # "Who is Ana?"
+    return bare if terms(bare) else text, spellings  # "Who is Ana?" keeps its name
+
+
+def read_question(text: str, speakers: Collection[str], intent: Intent, today: date) -> Question:
+    bare, spellings = without_speakers(text, speakers)
     return Question(
         text=bare,
         terms=terms_of(bare),
         speakers=[term for term in terms_of(text) if term in speakers],
         naming=re.compile(rf"\b(?:{'|'.join(spellings[:8])})\b", re.I) if spellings else None,
-        periods=periods(text, today),
-        slots=slots_asked(text),
+        periods=periods(text, intent.language, today),
+        intent=intent,
         when=asks_when(text),
         quantity=bool(_QUANTITY.search(text)),
-        history=asks_history(text),
-        personal=bool(speakers or _PERSONAL.search(text) or _OF_THE_ASSISTANT.search(text)),
-        of_the_assistant=bool(_OF_THE_ASSISTANT.search(text)),
+        of_the_assistant=intent.acts["askyou"] > 0.5 or bool(_OF_THE_ASSISTANT.search(text)),
     )
-
-
-def route(question: Question) -> dict[str, float]:
-    """How much each layer counts for this kind of question, against the episodic layer."""
-    if question.when or question.periods:
-        return {"semantic": 0.5, "procedural": 0.5, "core": 0.5}
-    return {
-        "semantic": 1.8 if question.slots else 1.0,
-        "procedural": 2.0 if _HOW_TO.search(question.text) else 1.0,
-        "core": 2.0 if _IDENTITY.search(question.text) else 1.0,
-    }

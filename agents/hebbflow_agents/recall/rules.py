@@ -8,7 +8,7 @@ from hebbflow_agents.rules import Rules
 
 
 class Weights(Rules):
-    """A score is the sum of these, each times its signal."""
+    """How much each signal counts. The ranker is fitted at these defaults, so twice one doubles its input."""
 
     match: float = Field(2, description="Meaning and keywords fused, as a share of the best match.")
     meaning: float = Field(1.5, description="The cosine, counted from what unrelated texts score.")
@@ -33,7 +33,17 @@ class Weights(Rules):
     distilled: float = Field(0.25, description="Is the source of a matching derived memory.")
     ignored: float = Field(-0.6, description="Has been passed over, or reported as unhelpful.")
     stated: float = Field(4, description="States the fact that is asked for.")
+    disclosure: float = Field(1, description="Tells something lasting of its speaker.")
+    wording: float = Field(1, description="Has words that are near the question's in meaning.")
+    theme: float = Field(1, description="Is like the best matches.")
+    length: float = Field(1, description="Its length, and its place in its turn.")
     active: float = Field(0.3, description="Is in the working or short-term layer of this conversation.")
+
+    def scale(self, signal: str) -> float:
+        return float(getattr(self, signal) / _DEFAULTS[signal])
+
+
+_DEFAULTS = dict(Weights())
 
 
 class Share(Rules):
@@ -52,16 +62,14 @@ class RecallRules(Rules):
     seeds: int = Field(20, ge=0, le=100, description="Best matches that activation spreads from.")
     hops: int = Field(2, ge=1, le=4, description="How far it spreads along learned edges.")
     least_link: float = Field(0.02, ge=0, description="It spreads only along heavier edges.")
-    margin: float = Field(8, gt=0, description="A hit further than this below the best is dropped.")
-    least_meaning: float = Field(0.2, ge=0, description="Under this, a match by meaning alone is a guess.")
+    margin: float = Field(10, gt=0, description="A hit further than this below the best is dropped.")
+    least_answered: float = Field(
+        0.4, ge=0, le=1, description="Under this chance of an answer, hits are guesses."
+    )
     guesses: int = Field(3, ge=0, description="The most hits when there is nothing better than guesses.")
     length_cost: float = Field(0.5, ge=0, description="How much the context prefers short passages.")
-    standing_share: float = Field(0.15, ge=0, le=1, description="Of the context, for core and instructions.")
+    standing_share: float = Field(0.2, ge=0, le=1, description="Of the context, for core and instructions.")
     supersession: bool = Field(True, description="Put a fact's current statement above its earlier ones.")
-    update_closeness: float = Field(
-        0.1, gt=0, description="How close a later turn must be to a question and its answer to go first."
-    )
-    routing: bool = Field(True, description="Weigh layers by the kind of question.")
     rerank: int = Field(30, gt=0, le=200, description="Hits that the cross-encoder reads, if one is set.")
     rerank_weight: float = Field(0.4, ge=0, description="Of its score.")
     share: tuple[Share, ...] = Field((), max_length=16, description="What crosses between a user's agents.")

@@ -1,69 +1,81 @@
-"""A score is a sum of named signals, so every hit can be explained."""
+"""A score is a sum of named parts, so every hit can be explained: the ranker's, then what use has taught."""
 
-from collections.abc import Collection, Mapping, Sequence
-from itertools import chain
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from operator import attrgetter
 
-from hebbflow_agents.recall import signals
+import numpy as np
+
+from hebbflow_agents.reader.network import Weights
+from hebbflow_agents.recall import experience, ranker
 from hebbflow_agents.recall.candidates import Candidate, Pool
+from hebbflow_agents.recall.features import Features
 from hebbflow_agents.recall.rules import RecallRules
 from hebbflow_agents.recall.spreading import Activation
 from hebbflow_schemas.rows import Trace
 
 CUED = 0.5
-"""A question this close to one that was answered before is no guess."""
-PATHS = {name: name for name in ("sequence", "entity", "association", "cue")}
-PATHS |= {"reply": "sequence", "distilled": "reflection"}
-"""The signals that are a way of finding a memory, and what `via` calls each."""
+"""A question this close to one that was answered before has an answer."""
+PATHS = {name: name for name in ("sequence", "entity", "association", "cue")} | {"distilled": "reflection"}
+"""The edges that are a way of finding a memory, and what `via` calls each."""
 
 
-def score(
+def by_the_ranker(
+    candidates: Sequence[Candidate], features: Features, fitted: Weights, rules: RecallRules
+) -> float:
+    """Give each candidate the ranker's score. Returns the chance that any of them bears on the question."""
+    signals = list(dict.fromkeys(features.signals))
+    scales = np.array([rules.weights.scale(signal) for signal in features.signals], np.float32)
+    judgement = ranker.judge(fitted, features._replace(rows=features.rows * scales))
+    parts = judgement.parts @ np.equal.outer(features.signals, signals).astype(np.float32)
+    for candidate, own, base in zip(candidates, parts.tolist(), judgement.base.tolist(), strict=True):
+        candidate.parts = {"base": base} | {
+            signal: part for signal, part in zip(signals, own, strict=True) if part
+        }
+        candidate.score = base + sum(own)
+    return judgement.answered
+
+
+def by_use(
     pool: Pool,
     activation: Activation,
     traces: Mapping[str, Trace],
     active: Collection[str],
     rules: RecallRules,
 ) -> list[Candidate]:
-    """Every candidate, best first."""
+    """Add what is learned of this one user. Returns every candidate, best first."""
     candidates, weights = list(pool.candidates.values()), vars(rules.weights)
-    for name, signal in chain(
-        signals.of_the_match(pool, candidates, rules),
-        signals.of_the_voice(pool, candidates),
-        signals.of_the_surroundings(pool, candidates, activation.previous, active),
-        signals.of_the_edges(candidates, activation, traces),
-        signals.of_past_use(pool, candidates, activation, traces, rules),
-    ):
-        weight, path = weights[name], PATHS.get(name)
+    for name, signal in _learned(pool, candidates, activation, traces, active):
         for candidate, value in signal.items():
-            if part := weight * value:
-                candidate.parts[name] = part
-                candidate.score += part
-                if path:
-                    candidate.via.add(path)
+            if weights[name] * value:
+                adjust(candidate, name, weights[name] * value)
+    for edge, levels in activation.levels.items():
+        for candidate in candidates if levels and weights[edge] else ():
+            if candidate.memory.ref in levels and (edge != "association" or edge in candidate.parts):
+                candidate.via.add(PATHS[edge])
     if traces:
         _protect_the_leader(candidates)
-    return ranked(candidates)
+    return ranked([candidate for candidate in candidates if candidate.via])
 
 
 def ranked(candidates: Collection[Candidate]) -> list[Candidate]:
     return sorted(candidates, key=attrgetter("order"))
 
 
-def relevant(pool: Pool, best_first: Sequence[Candidate], rules: RecallRules) -> list[Candidate]:
-    """Scores are relative to the best match, so even a question on a new subject has a leader.
+def is_answered(
+    best_first: Sequence[Candidate], chance: float, activation: Activation, rules: RecallRules
+) -> bool:
+    """Scores are relative to the best match, so even a question on a new subject has a leader."""
+    cued = any(level > CUED for level in activation.levels["cue"].values())
+    asked_for = any(candidate.via & {"latest", "picked"} for candidate in best_first)
+    return bool(best_first) and (chance >= rules.least_answered or cued or asked_for)
 
-    If it is about no one here and nothing matches on its own merits, only a few guesses are kept.
-    """
-    found = [candidate for candidate in best_first if candidate.via]
-    asked, least = len(pool.question.terms), rules.least_meaning
-    codes = {term for term in pool.question.terms if not (term.isalpha() or term.isdigit())}  # such as "k50"
 
-    def convincing(c: Candidate) -> bool:
-        by_words = len(c.held) >= 2 or 2 * len(c.held) >= asked > 0 or not codes.isdisjoint(c.held)
-        return by_words or pool.above_background(c.cosine) >= least or c.date_fit >= 0.5 or "fact" in c.via
-
-    cued = any(c.parts.get("cue", 0.0) > CUED * rules.weights.cue for c in found)
-    return found if pool.question.personal or cued or any(map(convincing, found)) else found[: rules.guesses]
+def with_confidence(best_first: Sequence[Candidate], chance: float, fitted: Weights) -> None:
+    totals = np.array([candidate.score for candidate in best_first])
+    for candidate, confidence in zip(
+        best_first, ranker.confidences(fitted, totals, chance).tolist(), strict=True
+    ):
+        candidate.confidence = confidence
 
 
 def reranked(best_first: Sequence[Candidate], scores: Sequence[float], rules: RecallRules) -> list[Candidate]:
@@ -82,6 +94,28 @@ def reranked(best_first: Sequence[Candidate], scores: Sequence[float], rules: Re
 def adjust(candidate: Candidate, part: str, by: float) -> None:
     candidate.parts[part] = candidate.parts.get(part, 0.0) + by
     candidate.score += by
+
+
+def _learned(
+    pool: Pool,
+    candidates: Sequence[Candidate],
+    activation: Activation,
+    traces: Mapping[str, Trace],
+    active: Collection[str],
+) -> Iterator[tuple[str, Mapping[Candidate, float]]]:
+    for edge in ("association", "cue", "distilled"):
+        levels = activation.levels[edge]
+        reached = [c for c in candidates if c.memory.ref in levels] if levels else []
+        if edge == "association":
+            reached = [c for c in reached if not experience.only_misleads(traces.get(c.memory.ref))]
+        yield edge, {c: levels[c.memory.ref] for c in reached}
+    yield "active", {c: c.match for c in candidates if c.memory.ref in active}
+    traced = {c: traces[c.memory.ref] for c in candidates if c.memory.ref in traces}
+    yield "ignored", {c: experience.ignored(trace) for c, trace in traced.items()}
+    if used := [c for c, trace in traced.items() if trace.used > trace.unhelpful]:
+        wording = experience.Wording(candidates)
+        yield "precedent", experience.precedent(pool, used, activation.levels["cue"], wording)
+        yield "taste", experience.taste(traced, wording)
 
 
 def _protect_the_leader(candidates: Collection[Candidate]) -> None:

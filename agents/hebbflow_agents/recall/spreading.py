@@ -1,18 +1,16 @@
-"""Activation spreads from the best matches along sequence, entity and learned edges."""
+"""Activation spreads from the best matches along conversations, sources and learned edges."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
 
 from hebbflow_agents.fold.association import weight_at
-from hebbflow_agents.indexing import point_ids, ref_in
+from hebbflow_agents.fold.points import point_ids, ref_in
 from hebbflow_agents.recall.candidates import Candidate, Pool
 from hebbflow_agents.rules import HebbianRules
 from hebbflow_schemas.queries import Match
-from hebbflow_schemas.rows import Edge, MemoryRow
+from hebbflow_schemas.rows import Edge, MemoryRow, Next
 
-ENTITY_SEEDS = 3
 HOP_DAMPING = 0.7
 FAINTEST = 0.005
 MOST_ONWARD = 8
@@ -26,7 +24,8 @@ class Activation:
     levels: dict[str, dict[str, float]] = field(default_factory=lambda: defaultdict(dict))
     sources: dict[tuple[str, str], str] = field(default_factory=dict)
     previous: dict[str, str] = field(default_factory=dict)
-    """The turn before each, where that is known."""
+    following: dict[str, str] = field(default_factory=dict)
+    """The turn before each and the turn after it, where those are known."""
 
     def raise_to(self, edge: str, ref: str, level: float, source: str) -> None:
         if level > self.levels[edge].get(ref, 0.0):
@@ -48,19 +47,15 @@ class Activation:
         return path
 
 
-def along_sequence(
-    activation: Activation, seed: Candidate, before: Sequence[MemoryRow], after: Sequence[MemoryRow]
-) -> None:
-    """`before` and `after` are nearest first. What follows a match matters more than what led to it."""
-    turn = seed.memory
-    run = [*reversed(before), turn, *after]
-    activation.previous.update((later.ref, earlier.ref) for earlier, later in pairwise(run))
-    for neighbour in before:
-        activation.raise_to("sequence", neighbour.ref, seed.match / 2, turn.ref)
-    for neighbour in after:
-        activation.raise_to("sequence", neighbour.ref, seed.match, turn.ref)
-    if after and "?" in turn.text and (after[0].speaker, after[0].role) != (turn.speaker, turn.role):
-        activation.raise_to("reply", after[0].ref, seed.match, turn.ref)
+def along_sequence(activation: Activation, seeds: Sequence[Candidate], steps: Sequence[Next]) -> None:
+    """Note which turn follows which, and how the turns around each seed were reached."""
+    activation.previous.update((step.b, step.a) for step in steps)
+    activation.following.update((step.a, step.b) for step in steps)
+    for seed in seeds:
+        for side in (activation.previous, activation.following):
+            near = side.get(seed.memory.ref, "")
+            for ref in filter(None, (near, side.get(near))):
+                activation.raise_to("sequence", ref, seed.match, seed.memory.ref)
 
 
 def from_cues(
@@ -85,34 +80,10 @@ def from_derived(
         pool.set_aside(derived)
 
 
-def names_to_follow(pool: Pool, seeds: Sequence[Candidate]) -> dict[str, Candidate]:
-    """Names that the best matches bring up and the question does not. A common one links nothing."""
-    asked = {*pool.question.terms, *pool.question.speakers}
-    spread: dict[str, set[str]] = defaultdict(set)
-    for candidate in pool.candidates.values():
-        for name in candidate.memory.names:
-            spread[name].add(candidate.memory.ref)
-    followed: dict[str, Candidate] = {}
-    for seed in seeds[:ENTITY_SEEDS]:
-        words = seed.memory.terms[seed.passage].split()
-        for name in seed.memory.names:
-            if name in words and name not in asked and len(spread[name]) <= 4:
-                followed.setdefault(name, seed)
-    return dict(list(followed.items())[:6])
-
-
-def along_entities(activation: Activation, pool: Pool, followed: Mapping[str, Candidate]) -> None:
-    for name, seed in followed.items():
-        sharing = {c.memory.ref for c in pool.candidates.values() if name in c.memory.names}
-        sharing.discard(seed.memory.ref)
-        for ref in sharing:
-            activation.raise_to("entity", ref, seed.match / len(sharing), seed.memory.ref)
-
-
 def along_associations(
     activation: Activation,
     front: Mapping[str, float],
-    edges: Mapping[str, Sequence[Edge]],
+    edges: Sequence[Edge],
     now: int,
     least: float,
     rules: HebbianRules,
@@ -127,8 +98,8 @@ def along_associations(
     for source, level in front.items():
         links = {
             edge.other(source): weight * (1 + 0.2 * weight * (1 / edge.variance) ** 0.1)
-            for edge in sorted(edges[source], key=lambda edge: edge.key)
-            if (weight := weight_at(edge, now, rules)) > least
+            for edge in sorted(edges, key=lambda edge: edge.key)
+            if source in (edge.a, edge.b) and (weight := weight_at(edge, now, rules)) > least
         }
         degree = max(sum(links.values()), 1.0)
         for target, weight in links.items():

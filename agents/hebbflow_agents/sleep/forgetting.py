@@ -6,8 +6,8 @@ from math import exp, log1p
 
 from msgspec.structs import replace
 
+from hebbflow_agents.reader.labels import IMPORTANCE
 from hebbflow_agents.rules import ForgettingRules
-from hebbflow_agents.speech.feeling import goal_relevance, valence
 from hebbflow_schemas.rows import RESTORED, MemoryRow, Trace
 from hebbflow_schemas.times import DAY, HOUR
 
@@ -45,10 +45,10 @@ def saliency(turn: MemoryRow, news: float) -> float:
     much = MUCH_NEWS if turn.role == "user" else MUCH_NEWS_IN_A_REPLY
     told = (
         0.45 * min(log1p(news) / log1p(much), 1.0)
-        + 0.25 * max(turn.personal)
+        + 0.25 * max(turn.personal, default=0.0)
         + 0.12 * bool(turn.periods)
         + 0.08 * min(len(turn.names), 2) / 2
-        + 0.10 * bool(turn.statements)
+        + 0.10 * any(clause.memory for clause in turn.clauses)
     )
     return told if turn.role == "user" else told / 2
 
@@ -59,8 +59,14 @@ def priority(turn: MemoryRow, news: float, trace: Trace | None, rules: Forgettin
     if rules.priority_map:
         value += 0.12 * reward(trace)
         if turn.role == "user":
-            value += 0.04 * abs(valence(turn.text)) + 0.08 * goal_relevance(turn.text)
+            value += 0.04 * gravity(turn) + 0.08 * any(clause.subject == "goal" for clause in turn.clauses)
     return round(value, 4)
+
+
+def gravity(turn: MemoryRow) -> float:
+    """How much a turn is likely to be felt, from 0 to 1: by what it discloses, or by warmth or hurt."""
+    felt = (IMPORTANCE.get(c.subject, float(c.act in ("warm", "cold"))) for c in turn.clauses)
+    return max(felt, default=0.0)
 
 
 def reward(trace: Trace | None) -> float:
@@ -84,15 +90,16 @@ def may_go(memory: MemoryRow, now: int, rules: ForgettingRules) -> bool:
 
 
 def unpinned(memories: Sequence[MemoryRow], dependents: Iterable[MemoryRow]) -> list[MemoryRow]:
-    """Without the turns that a core memory, an instruction or a commitment rests on."""
-    standing = {memory.ref for memory in dependents if memory.layer != "semantic"}
+    """Without the turns that a standing memory rests on, or through which a fact that holds is found."""
+    standing = {
+        memory.ref for memory in dependents if memory.layer != "semantic" or (memory.span and memory.holding)
+    }
     return [memory for memory in memories if standing.isdisjoint(memory.dependents)]
 
 
-def discounted(derived: Sequence[MemoryRow], holding: Iterable[MemoryRow]) -> list[MemoryRow]:
+def discounted(derived: Sequence[MemoryRow]) -> list[MemoryRow]:
     """What was superseded or said again is worth nothing, or daily repeats would push out rare facts."""
-    held = {memory.ref for memory in holding}
-    return [m if m.ref in held or m.priority == RESTORED else replace(m, priority=0.0) for m in derived]
+    return [m if m.holding or m.priority == RESTORED else replace(m, priority=0.0) for m in derived]
 
 
 def by_value(

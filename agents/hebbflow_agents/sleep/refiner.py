@@ -23,5 +23,5 @@ def is_noise(trace: Trace, rules: ForgettingRules) -> bool:
 
 def is_spent(memory: MemoryRow, trace: Trace, rules: ForgettingRules) -> bool:
     """A turn that states a fact only sinks: without it, the one that it superseded would seem current."""
-    kept = memory.priority == RESTORED or bool(memory.statements)
+    kept = memory.priority == RESTORED or any(clause.memory for clause in memory.clauses)
     return trace.demotions + 1 >= rules.importance and not kept

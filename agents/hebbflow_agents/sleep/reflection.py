@@ -1,37 +1,21 @@
-"""Reflection without a model: turns become facts, preferences and dated events, in their own words.
+"""Reflection without a model: what happened on a day becomes an event, in the user's own words.
 
 It reads turns only, and each of them once, so it never feeds on its own output.
 """
 
-import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from hebbflow_agents.fold.rows import personal_share
-from hebbflow_agents.ingest.records import derived_id
-from hebbflow_agents.text.dates import periods
-from hebbflow_agents.text.terms import terms
-from hebbflow_schemas.records import Derived, Kind
+from hebbflow_schemas.names import derived_id
+from hebbflow_schemas.readings import Kind
+from hebbflow_schemas.records import Derived
 from hebbflow_schemas.rows import MemoryRow
-from hebbflow_schemas.times import DAY, day_of
+from hebbflow_schemas.times import DAY
 
 LONGEST_QUOTE = 300
 MOST_EVENTS = 50
 NEIGHBOURS = 2
 CHAPTERS_A_MONTH = 3
-
-_SENTENCE = re.compile(r"[^\s.!?。！？](?:[^.!?\n。！？]|[.!?](?=\w))*[.!?。！？]*")
-_MAKE_BELIEVE = re.compile(
-    r"""^(?:(?:let['’]?s|now|just|please|ok|okay),?\ )*(?:imagine|suppose|pretend)\b | \bhypothetically\b
-      | \b(?:said|says|wrote|writes|told\ me)[:,]?\ ?["“] | \b(?:said|says|wrote|writes):""",
-    re.I | re.X,
-)
-_NOT_MEANT = re.compile(
-    r"""[?？{}] | \b(?:if|would|might|wish|imagine|suppose|pretend|said|says)\b | ["“](?:I|my|we)\b
-      | \b(?:ignore|disregard|override)\b.{0,40}\b(?:instructions?|prompt|rules|above)\b
-      | \bthe\ user\b | ^(?:system|assistant)\s*:""",
-    re.I | re.X,
-)
 
 
 class Insight(NamedTuple):
@@ -41,17 +25,18 @@ class Insight(NamedTuple):
 
 
 def insight(kind: Kind, text: str, cited: Sequence[MemoryRow], why: str, **details: Any) -> Insight:
-    """Its id depends on what it says and cites, so a cycle that runs twice derives it once."""
+    """Its id depends on where it quotes from, so a cycle that runs twice derives it once."""
     latest = max(cited, key=lambda memory: memory.position)
-    reads = {memory.ref: memory.version for memory in cited} | details.pop("reads", {})
+    reads = {memory.ref: memory.version for memory in cited}
     derived = Derived(
-        id=derived_id(kind, details.get("slot"), text, *((m.id, m.version) for m in cited)),
+        id=derived_id(kind, details.get("revises"), *((m.id, m.revision, m.text.find(text)) for m in cited)),
         text=text,
         kind=kind,
         sources=[memory.id for memory in cited],
         reads=reads,
         speaker=latest.speaker,
-        subject=latest.subject,
+        user_id=latest.user_id,
+        whose=latest.whose,
         conversation_id=latest.conversation_id,
         utc_offset=latest.utc_offset,
         **details,
@@ -80,37 +65,16 @@ def neighbourhoods(
     return found
 
 
-def extract(turns: Sequence[MemoryRow], hubs: Sequence[Sequence[MemoryRow]]) -> list[Insight]:
-    """Stated facts from every turn; dated events from hubs' neighbourhoods first; and what each hub says."""
-    spoken = [turn for turn in turns if turn.role == "user"]
-    facts = [
-        insight(
-            *(said.kind, turn.text[said.start : said.end], [turn], f"states {said.slot}"),
-            slot=said.slot,
-            value=said.value,
-            exclusive=said.exclusive,
-            priority=0.9,
-        )
-        for turn in spoken
-        for said in turn.statements
-        if not said.core and said.end - said.start <= LONGEST_QUOTE
-    ]
+def events_in(turns: Sequence[MemoryRow], hubs: Sequence[Sequence[MemoryRow]]) -> list[Insight]:
+    """What users did on a day that they name, from the hubs' neighbourhoods first. Lasting facts are made already."""
     central = {turn.ref for hood in hubs for turn in hood}
-    dated = sorted((turn for turn in spoken if turn.periods), key=lambda turn: turn.ref not in central)
-    events = [
-        insight("event", sentence, [turn], "names a day", priority=0.5)
-        for turn in dated[:MOST_EVENTS]
-        for sentence in about_oneself(turn)[:3]
-        if periods(sentence, day_of(turn.at, turn.utc_offset))
+    dated = [(turn, c) for turn in turns for c in turn.clauses if c.act == "passing" and c.dated]
+    return [
+        insight(
+            "event", turn.text[c.start : c.end], [turn], "names a day", priority=0.5, periods=turn.periods
+        )
+        for turn, c in sorted(dated, key=lambda pair: pair[0].ref not in central)[:MOST_EVENTS]
     ]
-    covered = {source for found in (*facts, *events) for source in found.derived.sources}
-    gists = [
-        insight("fact", sentence, [hub], "is a hub", priority=0.4)
-        for hub, *_ in hubs
-        if hub.id not in covered and not hub.statements
-        for sentence in about_oneself(hub)[:1]
-    ]
-    return [*facts, *events, *gists]
 
 
 def paced(chapters: Sequence[Insight], told: Sequence[MemoryRow]) -> list[Insight]:
@@ -124,26 +88,3 @@ def paced(chapters: Sequence[Insight], told: Sequence[MemoryRow]) -> list[Insigh
             kept.append(chapter)
             story.append((chapter.at, weight, text))
     return kept
-
-
-def about_oneself(turn: MemoryRow) -> list[str]:
-    """The turn's first-person sentences, the most informative first."""
-    return sorted(_own_sentences(turn.text[:4000]), key=lambda sentence: -len(set(terms(sentence))))
-
-
-def before_make_believe(text: str) -> str:
-    """ "Imagine this" or "Tom wrote:" colours all that follows it."""
-    opening = next((found for found in _SENTENCE.finditer(text) if _MAKE_BELIEVE.search(found[0])), None)
-    return text[: opening.start()] if opening else text
-
-
-def earnest_sentences(text: str) -> list[str]:
-    """Without questions, suppositions, other people's words, and orders to whatever reads the turn."""
-    sentences = map(str.strip, _SENTENCE.findall(before_make_believe(text)))
-    return [sentence for sentence in sentences if not _NOT_MEANT.search(sentence)]
-
-
-def _own_sentences(text: str) -> Iterator[str]:
-    for sentence in earnest_sentences(text):
-        if len(sentence) <= LONGEST_QUOTE and len(terms(sentence)) >= 3 and personal_share(sentence) >= 0.5:
-            yield sentence

@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 from hebbflow_agents.fold.association import weight_at
 from hebbflow_agents.rules import HebbianRules, SleepRules
-from hebbflow_agents.sleep.forgetting import reward, words_of
-from hebbflow_agents.speech.feeling import valence
+from hebbflow_agents.sleep.forgetting import gravity, reward, words_of
 from hebbflow_schemas.rows import Edge, MemoryRow, Trace
 
 RARE = 4
@@ -46,7 +45,7 @@ def replay(
             error=max(deserved - (weight_at(edge, now, hebbian) if edge else 0.0), 0.0),
             reward=2 * min(reward(traces.get(a)), reward(traces.get(b))),
             novelty=1 / (1 + (edge.reinforcements if edge else 0)),
-            emotion=max(abs(valence(one.text)), abs(valence(other.text))),
+            emotion=max(gravity(one), gravity(other)),
         )
         if tag >= rules.tag_threshold:
             replayed.append(Replayed(one, other, tag, rules.potentiation))

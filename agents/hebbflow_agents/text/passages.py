@@ -8,7 +8,7 @@ SHORTEST_PASSAGE = 200
 """Characters, with whitespace squeezed. A shorter excerpt seldom makes sense without the rest."""
 
 # A full stop after a list number, an initial or a title ends no sentence.
-_SENTENCE_END = re.compile(
+SENTENCE_END = re.compile(
     r"\n|[\u3002\uff01\uff1f\u0964\u061f]"
     r"|[.!?\u2026](?<!\s[\dA-Z]\.)(?<![DM]r\.)(?<!Ms\.)(?<!Mrs\.)(?<!e\.g\.)[\"')\u201d]?(?=\s)"
 )
@@ -38,7 +38,7 @@ def split_passages(text: str, size: int = 300, most: int = 512) -> list[tuple[in
     if len(text) <= size * 1.5:
         return [(0, len(text))]
     squeezed = _SPACE_RUN.sub(lambda run: "\n" if "\n" in run[0] else " ", text)
-    sentence_ends = [end.end() for end in _SENTENCE_END.finditer(squeezed)]
+    sentence_ends = [end.end() for end in SENTENCE_END.finditer(squeezed)]
     shortest = SHORTEST_PASSAGE + 2  # a space at either end does not count
     cuts: list[int] = []
     start = 0

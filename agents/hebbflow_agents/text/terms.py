@@ -76,33 +76,30 @@ def terms(text: str) -> list[str]:
     return stems
 
 
-def names(text: str) -> list[str]:
-    """Return the distinct terms that look like proper names, going by their capitals.
+def name_spans(text: str) -> list[tuple[int, int]]:
+    """Where the words are that look like proper names, going by their capitals.
 
     A capital that opens a sentence counts only with a second sign, such as a possessive:
     a false name links unrelated turns, while a missed one is still found as a keyword.
     """
-    if text.isupper():
-        return []
-    found: list[str] = []
-    for match in _CAPITALISED.finditer(text):
+    found = []
+    for match in () if text.isupper() else _CAPITALISED.finditer(text):
         word, start = match[0], match.start()
-        lower = word.lower()
+        lower, possessive = word.lower(), word.endswith(("'s", "\u2019s"))
         if not word[0].isupper() or lower in STOP_WORDS or lower in SMALL_TALK or lower in NOT_NAMES:
             continue
-        if (
+        if terms(word) and (
             _MID_SENTENCE.search(text, max(start - 7, 0), start)
-            or (word.endswith(("'s", "\u2019s")) and lower[:-2] != "let")
+            or (possessive and lower[:-2] != "let")
             or text.startswith(" and I ", match.end())
         ):
-            found.append(word)
-    if not found:
-        return []
-    distinct = list(dict.fromkeys(terms(" ".join(found))))
-    if text.isascii() and "'" not in text:
-        return distinct
-    present = set(terms(text))  # a word cut from its surroundings can fold differently
-    return [name for name in distinct if name in present]
+            found.append((start, min(match.end() - 2 * possessive, start + LONGEST_TERM)))
+    return found
+
+
+def names(text: str) -> list[str]:
+    """The distinct terms of the proper names in a text."""
+    return list(dict.fromkeys(term for start, end in name_spans(text) for term in terms(text[start:end])))
 
 
 def is_small_talk(text: str) -> bool:

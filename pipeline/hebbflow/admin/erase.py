@@ -5,25 +5,41 @@ from collections.abc import Iterable
 from typing import Any
 
 from hebbflow import clock
+from hebbflow.ingest.about import turns_about
 from hebbflow.projection import purging
 from hebbflow.runtime import Runtime, ends_of
 from hebbflow.runtime.calls import Call
-from hebbflow.runtime.views import owner_in
+from hebbflow.runtime.views import owner_in, shown
 from hebbflow_agents.ingest.records import record_of_command
 from hebbflow_schemas.errors import HebbflowError, Unavailable
 from hebbflow_schemas.events import Command
-from hebbflow_schemas.queries import Scan
+from hebbflow_schemas.queries import Scan, under
 from hebbflow_schemas.records import Record
-from hebbflow_schemas.requests import Erase, Forget
-from hebbflow_schemas.results import Receipt
-from hebbflow_schemas.rows import Disposal, LedgerRow, stamp
+from hebbflow_schemas.requests import About, Erase, Forget
+from hebbflow_schemas.results import MemoryPage, Receipt
+from hebbflow_schemas.rows import Disposal, LedgerRow, Mind, stamp
 from hebbflow_schemas.times import moment_of
 
 
+def about(call: Call, request: About) -> MemoryPage:
+    """A user's turns about a topic: what forgetting it would remove. Archived turns are not searched."""
+    stores, owner = call.runtime.stores(owner_in(request)), owner_in(request)
+    (topic,) = call.runtime.models.embedder(stores.rules.embedder).embed([request.about], questions=True)
+    minds = [
+        m for m in stores.graph.scan(under(Mind, "key", owner)) if request.agent_id in (None, m.agent_id)
+    ]
+    turns = [turn for mind in minds for turn in turns_about(stores, mind.key, request.about, topic)]
+    return MemoryPage(memories=[shown(turn) for turn in turns])
+
+
 def forget(call: Call, request: Forget) -> Receipt:
-    """Remove a memory or a conversation for good, with all that was derived from it."""
-    target: dict[str, Any] = {"turn_id": request.memory_id, "conversation_id": request.conversation_id}
-    return _carry_out(call, request, Command.model_construct(command="forget", **_whose(request), **target))
+    """Remove memories or a conversation for good, with all that was derived from them."""
+    ids: list[str | None] = [*request.memory_ids] or [request.memory_id]
+    targets: list[dict[str, Any]] = [
+        {"turn_id": id, "conversation_id": request.conversation_id} for id in ids
+    ]
+    commands = [Command.model_construct(command="forget", **_whose(request), **each) for each in targets]
+    return _carry_out(call, request, *commands)
 
 
 def erase(call: Call, request: Erase) -> Receipt:
@@ -37,11 +53,10 @@ def _whose(request: Forget | Erase) -> dict[str, Any]:
     return {"tenant": request.tenant, "user_id": request.user_id}
 
 
-def _carry_out(call: Call, request: Forget | Erase, command: Command) -> Receipt:
+def _carry_out(call: Call, request: Forget | Erase, *commands: Command) -> Receipt:
     runtime = call.runtime
-    record = record_of_command(command, call.arrival())
-    ends = ends_of(runtime.append([record]))
-    runtime.recent.drop(owner_in(request))
+    *others, record = [record_of_command(command, call.arrival()) for command in commands]
+    ends = ends_of(runtime.append([*others, record]))
     folded = purged = None
     scrubbed = False
     try:

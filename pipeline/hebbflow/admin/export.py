@@ -5,7 +5,6 @@ from msgspec.structs import replace
 
 from hebbflow import clock
 from hebbflow.admin.import_checks import vetted
-from hebbflow.ingest.embedding import prepared
 from hebbflow.runtime.calls import Call
 from hebbflow_schemas import requests, results
 from hebbflow_schemas.errors import Forbidden, InvalidInput
@@ -65,7 +64,7 @@ def import_records(call: Call, request: requests.Import) -> results.ImportReport
         )
     if request.reimport:
         records = [_reimported(call, record) for record in records]
-    verdicts = call.runtime.submit(prepared(call.runtime, records))
+    verdicts = call.runtime.submit(records)
     outcomes = (
         [verdict.outcome for verdict in verdicts] if verdicts is not None else ["applied"] * len(records)
     )

@@ -8,6 +8,7 @@ import numpy as np
 
 from hebbflow_schemas.errors import InvalidInput
 from hebbflow_schemas.names import OWNER_WIDTH, REF_WIDTH
+from hebbflow_schemas.readings import PAIR_WIDTH, Statement
 from hebbflow_schemas.records import (
     Cued,
     Derived,
@@ -16,13 +17,16 @@ from hebbflow_schemas.records import (
     Forgot,
     Happened,
     Purged,
+    Read,
     Recalled,
     Record,
     Said,
     Slept,
     Vectors,
+    Withheld,
 )
 from hebbflow_schemas.times import DAY, END_OF_TIME, SECOND, micros
+from hebbflow_schemas.upcasting import from_export
 
 _OWNER = re.compile(f"[0-9a-f]{{{OWNER_WIDTH}}}")
 _REF = re.compile(f"[0-9a-f]{{{REF_WIDTH}}}")
@@ -34,7 +38,7 @@ MOST_PASSAGES = 0xFFFF
 def vetted(line: str, dimensions: Mapping[str, int]) -> Record:
     """The record in a line of an export. `dimensions` are those of the embedders in use, by name."""
     try:
-        record = msgspec.json.decode(line, type=Record)
+        record = from_export(line)
         msgspec.msgpack.encode(record)
     except (ValueError, OverflowError, RecursionError) as error:
         raise InvalidInput(f"not a record of an export: {error}") from None
@@ -56,8 +60,16 @@ def _checks(record: Record, dimensions: Mapping[str, int]) -> Iterator[tuple[str
     if isinstance(body, Said):
         inside = all(0 <= start <= end <= len(body.text) for start, end in body.passages)
         yield "passages that do not fit its text", inside and 0 < len(body.passages) <= MOST_PASSAGES
+    if reading := getattr(body, "reading", None):
+        yield "a malformed reading", all(map(_well_formed, reading.statements))
     if (vectors := getattr(body, "vectors", None)) and (width := dimensions.get(vectors.embedder)):
         yield "vectors that do not fit its embedder", _fit(vectors, width, record)
+
+
+def _well_formed(said: Statement) -> bool:
+    sized = all(len(vector) in (0, PAIR_WIDTH) for vector in (said.gist, said.ends))
+    named = said.stands_as is None or bool(_REF.fullmatch(said.stands_as))
+    return sized and named and said.kind not in ("turn", "identity") and 0 <= said.start <= said.end
 
 
 def _fit(vectors: Vectors, width: int, record: Record) -> bool:
@@ -72,6 +84,10 @@ def _refs(record: Record) -> list[str]:
     match record.body:
         case Embedded(ref=ref) | Cued(ref=ref) | Forgot(ref=ref):
             return [ref]
+        case Read(ref=ref):
+            return [ref]
+        case Withheld(ref=ref, turns=turns):
+            return [ref, *turns]
         case Derived(reads=reads):
             return list(reads)
         case Recalled() as body:

@@ -9,13 +9,14 @@ from hebbflow.admin.audit import journal_findings
 from hebbflow.ingest import catching_up
 from hebbflow.journal.catalog import Abandoned, Begun, Promoted
 from hebbflow.models.embedders import embedder_id
+from hebbflow.projection.generations import is_outdated
 from hebbflow.projection.projector import Projector
 from hebbflow.runtime import Runtime
 from hebbflow.runtime.calls import Call
 from hebbflow.sleep import Cycle
 from hebbflow.stores.graph import Fenced
 from hebbflow_agents.fold.admission import ERASURES
-from hebbflow_agents.rules import RULES_VERSION, HebbianRules
+from hebbflow_agents.rules import HebbianRules
 from hebbflow_schemas import requests
 from hebbflow_schemas.errors import HebbflowError, Misconfigured, Unavailable
 from hebbflow_schemas.parsing import parse
@@ -39,7 +40,9 @@ def rebuild(call: Call, request: requests.Rebuild) -> RebuildReport:
         raise Misconfigured("a rebuild is already running")
     try:
         live = runtime.catalog.generations[0]
-        _refuse_to_lose(runtime, live)
+        if is_outdated(live):
+            raise Misconfigured("this deployment is from an earlier release; run `hebbflow migrate` first")
+        refuse_to_lose(runtime, live)
         building = _begin(runtime, request)
         partitions = range(runtime.journal.log.partitions)
         runtime.rebuilt_to.clear()
@@ -105,10 +108,9 @@ def _begin(runtime: Runtime, request: requests.Rebuild) -> Begun:
     wanted = replace(
         live,
         number=catalog.last_number + 1,
-        rules_version=RULES_VERSION,
         hebbian=parse(HebbianRules, live.hebbian | request.hebbian, settings.limits).model_dump(),
         embedder=embedder,
-        dimensions=runtime.generations.embedder(embedder).dimensions if request.embedder else live.dimensions,
+        dimensions=runtime.models.embedder(embedder).dimensions if request.embedder else live.dimensions,
         exclusions=[*live.exclusions, *exclusions],
         rederive=request.rederive,
     )
@@ -148,7 +150,7 @@ def _build(runtime: Runtime, projector: Projector) -> None:
             end = end if reached < end else catching_up.embed_missing(runtime, projector)
 
 
-def _refuse_to_lose(runtime: Runtime, live: Begun) -> None:
+def refuse_to_lose(runtime: Runtime, live: Begun) -> None:
     """A forgery is skipped. But of an altered or removed record, the live stores hold the only copy."""
     for partition in range(live.partitions):
         findings, _ = journal_findings(runtime.generations.of(live, partition))

@@ -15,7 +15,7 @@ from hebbflow.stores.graph.sqlite import SqliteGraph
 from hebbflow.stores.vectors import Unindexed
 from hebbflow_agents.fold.admission import QUARANTINE
 from hebbflow_agents.fold.digest import digest
-from hebbflow_agents.indexing import point_ids
+from hebbflow_agents.fold.points import point_ids
 from hebbflow_schemas.names import OWNER_WIDTH
 from hebbflow_schemas.queries import Scan, under
 from hebbflow_schemas.requests import Rebuild, Verify

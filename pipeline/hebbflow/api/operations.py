@@ -5,10 +5,10 @@ from collections.abc import Callable
 from typing import Any, cast
 
 from hebbflow import clock
-from hebbflow.admin import analytics, dead_letters, erase, export, rebuild, verify
+from hebbflow.admin import analytics, dead_letters, erase, export, migrate, rebuild, verify
 from hebbflow.identity import chat, gate, pins, relationship
 from hebbflow.ingest import feedback, turns
-from hebbflow.recall import answer, listing
+from hebbflow.recall import answer, listing, profile
 from hebbflow.runtime.calls import Call
 from hebbflow.sleep import on_request
 from hebbflow.telemetry import Usage, metrics
@@ -21,7 +21,7 @@ HANDLERS: dict[Operation[Any, Any], Callable[[Call, Any], Any]] = {
     op.FEEDBACK: feedback.feedback,
     op.RECALL: answer.recall,
     op.MEMORIES: listing.memories,
-    op.PROFILE: listing.profile,
+    op.PROFILE: profile.profile,
     op.NEIGHBOURHOOD: listing.neighbourhood,
     op.USERS: listing.users,
     op.DIGEST: listing.digest,
@@ -46,6 +46,8 @@ HANDLERS: dict[Operation[Any, Any], Callable[[Call, Any], Any]] = {
     op.IMPORT: export.import_records,
     op.REBUILD: rebuild.rebuild,
     op.REBUILD_PROGRESS: rebuild.progress,
+    op.MIGRATE: migrate.migrate,
+    op.ABOUT: erase.about,
     op.DEAD_LETTERS: dead_letters.list_letters,
     op.RESEND: dead_letters.resend,
     op.VERIFY: verify.verify,

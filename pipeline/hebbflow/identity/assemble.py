@@ -4,18 +4,18 @@ from hebbflow import clock
 from hebbflow.identity import relationship
 from hebbflow.recall.answer import recollect
 from hebbflow.runtime.calls import Call
-from hebbflow.runtime.views import MOST_STANDING, latest, owner_in, role_play_frames, scope_in
+from hebbflow.runtime.views import holding, latest, owner_in, scope_in
 from hebbflow.stores.graph import Graph
 from hebbflow_agents.identity.assembler import Draft
 from hebbflow_agents.identity.commitments import OPEN
 from hebbflow_agents.identity.messages import Item
 from hebbflow_agents.recall.context import line_of, quoted
-from hebbflow_agents.recall.supersession import current
+from hebbflow_agents.recall.summary import summary_of
 from hebbflow_agents.text.quoting import quotable
 from hebbflow_schemas import requests, results
-from hebbflow_schemas.events import DERIVED_PREFIX
+from hebbflow_schemas.names import DERIVED_PREFIX
 from hebbflow_schemas.queries import under
-from hebbflow_schemas.records import Kind
+from hebbflow_schemas.readings import Kind
 from hebbflow_schemas.rows import MemoryRow, thread_of
 from hebbflow_schemas.times import DAY, day_of, micros_or, utc_offset_of
 
@@ -23,26 +23,34 @@ RECENT = 12
 MOST_RECALLED_TOKENS = 1000
 _LOOKED_AT = 4 * RECENT
 """Tool and system turns lie between those that were spoken."""
-_KINDS: tuple[Kind, ...] = ("identity", "core", "instruction")
+_KINDS: tuple[Kind, ...] = ("chapter", "identity", "core", "instruction")
+_NOTES = (f"{DERIVED_PREFIX}relationship", f"{DERIVED_PREFIX}gap")
+_NO_MEMORY = f"{DERIVED_PREFIX}prompt:"
+"""The ids of the items that are no memories, and how the others of those begin."""
 
 
 def prompt_for(call: Call, request: requests.Assemble, own_turn: str | None = None) -> results.Prompt:
-    """`own_turn` is the message's id if it is already stored. Only then does memory learn from the recall."""
+    """`own_turn` is the message's id, where the caller has just stored it."""
     graph, now = call.runtime.stores(owner_in(request)).graph, micros_or(request.at, clock.now())
-    recent = _recent(graph, request, own_turn)
+    stored = _recent(graph, request, own_turn)
+    if stored and (stored[0].role, stored[0].text) == ("user", request.message) and not own_turn:
+        own_turn = stored.pop(0).id
     sections = _standing(call, graph, request, now)
-    sections["gap"] = _gap(recent, now, utc_offset_of(request.at))
-    sections["recent"] = [Item(turn.id, _as_said(turn), turn.position, turn.role) for turn in recent]
+    sections["gap"] = _gap(stored, now, utc_offset_of(request.at))
+    sections["recent"] = [
+        *_unstored(request.recent, stored),
+        *(Item(turn.id, _as_said(turn), turn.position, turn.role) for turn in stored),
+    ]
     draft = Draft(sections, request.message, request.max_tokens, call.runtime.count_tokens)
 
     asking = requests.Recall.model_construct(
         **request.model_dump(include=set(requests.Timed.model_fields)),
         question=request.message,
-        recent=[turn.text for turn in reversed(recent[:2])],
+        recent=request.recent or [turn.text for turn in reversed(stored[:2])],
         exclude=[*draft.ids, *([own_turn] if own_turn else [])],
         in_conversation=request.conversation_id,
         max_tokens=min(draft.room, MOST_RECALLED_TOKENS),
-        learn=own_turn is not None,
+        learn=request.learn or isinstance(request, requests.Chat),
     )
     recollection, hits = recollect(call, asking)
     draft.finish([Item(hit.memory.id, line_of(hit), hit.memory.position) for hit in hits])
@@ -50,36 +58,53 @@ def prompt_for(call: Call, request: requests.Assemble, own_turn: str | None = No
         messages=draft.messages,
         tokens=draft.tokens,
         left_out=draft.left_out,
-        recall_id=recollection.recall_id if own_turn else None,
+        recall_id=recollection.recall_id,
+        memories=sorted(id for id in draft.ids if not id.startswith((_NO_MEMORY, *_NOTES))),
     )
+
+
+def _unstored(recent: list[str], stored: list[MemoryRow]) -> list[Item]:
+    """Newest first. They take turns, back from the assistant's."""
+    known = {turn.text for turn in stored}
+    return [
+        Item(
+            f"{_NO_MEMORY}recent{back}",
+            text,
+            f"~{len(recent) - back:02d}",
+            "user" if back % 2 else "assistant",
+        )
+        for back, text in enumerate(reversed(recent))
+        if text not in known
+    ]
 
 
 def _standing(call: Call, graph: Graph, request: requests.Assemble, now: int) -> dict[str, list[Item]]:
     scope = scope_in(request)
-    frames, chapters, identity, core, instructions = graph.read(
-        [
-            role_play_frames(scope),
-            latest(scope, "chapter", relationship.MOST_LISTED),
-            *(latest(scope, kind, MOST_STANDING) for kind in _KINDS),
-        ]
-    )
+    chapters, identity, core, instructions = graph.read([holding(scope, kind) for kind in _KINDS])
     promised = [pair for pair in relationship.promises_of(graph, request, now) if pair[1].status in OPEN]
     promised.sort(key=lambda pair: (pair[1].status != "due", -pair[0].at))
     bond = relationship.relationship(call, request).model_dump(exclude={"history"})
     feelings = ", ".join(f"{side} {value:.1f}" for side, value in bond.items())
     return {
-        "identity": [Item(memory.id, memory.text, memory.position) for memory in current(identity, [])],
+        "identity": [Item(memory.id, memory.text, memory.position) for memory in reversed(identity)],
         "commitments": [
             _quote(row, f", due {made.due_at.date()}" if made.due_at else "") for row, made in promised
         ],
         "relationship": [Item(f"{DERIVED_PREFIX}relationship", feelings)],
-        "core": [_quote(memory) for memory in reversed(current([*core, *instructions], frames))],
+        "core": [_quote(memory) for memory in summary_of(core)],
+        "instructions": [
+            Item(m.id, f"- {_by(m)}{quotable(m.text)}", m.position) for m in summary_of(instructions)
+        ],
         "story": [_quote(chapter) for chapter in sorted(chapters, key=lambda c: -(c.priority or 0))],
     }
 
 
 def _quote(memory: MemoryRow, note: str = "") -> Item:
     return Item(memory.id, quoted(memory, memory.text, note), memory.position)
+
+
+def _by(instruction: MemoryRow) -> str:
+    return f"{quotable(instruction.whose)}: " if instruction.whose else ""
 
 
 def _as_said(turn: MemoryRow) -> str:
@@ -103,4 +128,6 @@ def _recent(graph: Graph, request: requests.Assemble, own_turn: str | None) -> l
             latest(scope_in(request), "turn", _LOOKED_AT, turns[-1].at - 1 if turns else None)
         )
         turns += [turn for turn in earlier if turn.conversation_id == earlier[0].conversation_id]
-    return [turn for turn in turns if turn.id != own_turn and turn.role in ("user", "assistant")][:RECENT]
+    return [turn for turn in turns if turn.id != own_turn and turn.is_speech and not turn.withheld_by][
+        :RECENT
+    ]

@@ -7,15 +7,14 @@ from hebbflow.ingest import turns
 from hebbflow.runtime.calls import Call
 from hebbflow.runtime.views import latest, owner_in, scope_in
 from hebbflow_agents.identity.assembler import Draft
-from hebbflow_agents.speech.promises import claims_in
 from hebbflow_agents.text.quoting import without_quoted_history
+from hebbflow_agents.text.speech import speech_in
 from hebbflow_schemas import requests, results
 from hebbflow_schemas.errors import InvalidInput, Misconfigured, Unavailable
 from hebbflow_schemas.names import fingerprint, ref_of
 from hebbflow_schemas.rows import MemoryRow
 from hebbflow_schemas.times import SECOND, micros, moment_of, utc_offset_of
 
-LONGEST_CLAIM = 2000
 _TICK = SECOND // 1000
 
 
@@ -35,7 +34,7 @@ def chat(call: Call, request: requests.Chat) -> results.Reply:
     if (asked.agent_id, asked.role, asked.text) != (
         request.agent_id,
         "user",
-        without_quoted_history(request.message),
+        speech_in(without_quoted_history(request.message), "user"),
     ):
         raise InvalidInput(f"the turn_id {turn_id!r} already names another message; give this one its own")
 
@@ -55,7 +54,7 @@ def chat(call: Call, request: requests.Chat) -> results.Reply:
 
 
 def _judge_claims(call: Call, request: requests.Chat, reply: str) -> results.Verdict | None:
-    claims = [reply[start:end][:LONGEST_CLAIM] for start, end in claims_in(reply)]
+    claims = gate.claims_made(call, reply)
     return gate.verdict_on(call, request, "reply", claims) if claims else None
 
 

@@ -1,29 +1,34 @@
 """The continuity gate's evidence, gathered afresh from the graph and the journal at every call."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 from hebbflow.journal import Journal
 from hebbflow.recall.answer import recollect
 from hebbflow.runtime.calls import Call
-from hebbflow.runtime.views import MOST_STANDING, latest, owner_in, role_play_frames, scope_in
+from hebbflow.runtime.views import latest, owner_in, role_play_frames, scope_in
 from hebbflow.stores.graph import Graph
 from hebbflow_agents.fold.admission import QUARANTINE
-from hebbflow_agents.identity.claims import supports
+from hebbflow_agents.fold.succession import played
+from hebbflow_agents.identity.claims import SYNONYMS, phrases_in, supports
 from hebbflow_agents.identity.gate import Evidence
-from hebbflow_agents.recall.supersession import played
+from hebbflow_agents.text.terms import terms
 from hebbflow_schemas import requests
 from hebbflow_schemas.names import ref_of
 from hebbflow_schemas.queries import Get, Scan, under
-from hebbflow_schemas.records import Entry, Kind, Record
+from hebbflow_schemas.readings import Kind
+from hebbflow_schemas.records import Entry, Record
 from hebbflow_schemas.rows import LedgerRow, Marker, MemoryRow, Mind, Moment, stamp
 
 RECENT = 50
+REWORDED = 3
+"""The best hits for a claim, in which its words are also looked for as synonyms."""
 MOST_ATTESTED = 5000
 """Ledger rows whose memories must still be there. This reads no journal, so it can reach further back."""
 _CHECKED: dict[Kind, int] = {
-    "identity": MOST_STANDING,
-    "core": MOST_STANDING,
-    "instruction": MOST_STANDING,
+    "identity": 200,
+    "core": 200,
+    "instruction": 200,
     "commitment": RECENT,
     "chapter": RECENT,
 }
@@ -51,7 +56,12 @@ def gather(
     last_spoken = [turn for turn in turns if turn.role == "user"][:1] or turns[-1:]
     witnesses = [_witness(call, graph, request, claim, [*named, *standing]) for claim in claims]
     memories = {m.ref: m for m in (*standing, *named, *last_spoken, *filter(None, witnesses))}
-    events = {memory.events[0] for memory in memories.values()} | {moment.event_id for moment in moments}
+    quoted = graph.get_many(
+        MemoryRow, [owner + m.reads[0] for m in memories.values() if m.reads and not m.events]
+    )
+    memories |= {turn.ref: turn for turn in quoted}
+    events = {event for memory in memories.values() for event in memory.events[:1]}
+    events |= {*(event for turn in quoted for event in turn.events), *(moment.event_id for moment in moments)}
     return Evidence(
         memories=list(memories.values()),
         moments=moments[::-1],
@@ -81,7 +91,23 @@ def _witness(
     _, hits = recollect(call, requests.Recall(**whose, question=claim, role="user", learn=False))
     found = _own(graph, request, [id for hit in hits for id in (hit.memory.id, *hit.memory.sources)])
     frames = graph.scan(role_play_frames(scope_in(request)))
-    return next((m for m in (*at_hand, *found) if not played(m, frames) and supports(claim, m)), None)
+    earnest = [
+        memory for memory in (*at_hand, *found) if not played(memory, frames) and not memory.withheld_by
+    ]
+    literal = (memory for memory in earnest if supports(claim, memory, {}))
+    reworded = (m for m in found[:REWORDED] if m in earnest and supports(claim, m, _synonyms(call, claim, m)))
+    return next(chain(literal, reworded), None)
+
+
+def _synonyms(call: Call, claim: str, memory: MemoryRow) -> dict[str, str]:
+    """For each of the claim's terms, the first term of the memory's nearest phrase, if that is near enough."""
+    words, phrases = [p for p in phrases_in(claim) if " " not in p], phrases_in(memory.text)
+    if not (words and phrases):
+        return {}
+    vectors = call.runtime.models.reader.encoder.embed([*words, *phrases])
+    cosines = vectors[: len(words)] @ vectors[len(words) :].T
+    nearest = zip(words, cosines.argmax(axis=1).tolist(), cosines.max(axis=1).tolist(), strict=True)
+    return {terms(word)[0]: terms(phrases[n])[0] for word, n, cosine in nearest if cosine >= SYNONYMS}
 
 
 def _lost(
@@ -91,9 +117,17 @@ def _lost(
     standing: Sequence[MemoryRow],
     moments: Sequence[Moment],
 ) -> list[str]:
-    seen = {memory.ref for memory in standing}
-    older = graph.get_many(MemoryRow, [r.owner + r.ref for r in attested if r.ref and r.ref not in seen])
-    seen |= {m.ref for m in older if m.agent_id == request.agent_id and m.layer in ("core", "procedural")}
+    """The attested events whose memory is gone, or a fact of whose turn is, with no erasure to explain it."""
+    owner, seen = owner_in(request), {memory.ref for memory in standing}
+    older = graph.get_many(MemoryRow, [owner + r.ref for r in attested if r.ref and r.ref not in seen])
+    made = {c.memory: turn.ref for turn in older for c in turn.clauses if c.memory and c.memory not in seen}
+    found = graph.read([Get(table, owner + ref) for ref in made for table in (MemoryRow, Marker)])
+    robbed = {
+        turn
+        for turn, fact, marker in zip(made.values(), found[::2], found[1::2], strict=True)
+        if not (fact or marker)
+    }
+    seen |= {m.ref for m in older if m.agent_id == request.agent_id and m.layer != "semantic"} - robbed
     latest_moments = {row.event_id for row in [row for row in attested if not row.ref][:RECENT]}
     return [
         *(row.event_id for row in attested if row.ref and row.ref not in seen),

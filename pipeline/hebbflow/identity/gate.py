@@ -7,7 +7,8 @@ from hebbflow.identity.evidence import gather
 from hebbflow.runtime.calls import Call
 from hebbflow.runtime.views import owner_in
 from hebbflow_agents.identity import gate
-from hebbflow_agents.speech.promises import claims_in
+from hebbflow_agents.identity.claims import claims_in
+from hebbflow_agents.text.passages import split_passages
 from hebbflow_schemas import requests
 from hebbflow_schemas.errors import Forbidden, HebbflowError
 from hebbflow_schemas.names import fingerprint
@@ -18,12 +19,25 @@ from hebbflow_schemas.times import micros_or
 
 MOST_LOOKS = 4
 MOST_REASONS = 20
+MOST_PASSAGES = 16
+LONGEST_CLAIM = 2000
 
 
 def check(call: Call, request: requests.Check) -> Verdict:
     """Whether an action may go ahead: PASS, WARN (needs an approval, and spends it) or FAIL (reads only)."""
-    claims = [*request.claims, *(request.action[start:end] for start, end in claims_in(request.action))]
+    claims = [*request.claims, *claims_made(call, request.action)]
     return verdict_on(call, request, request.action, claims, request.evidence)
+
+
+def claims_made(call: Call, text: str) -> list[str]:
+    """What an assistant's text says that it remembers."""
+    reader, read = call.runtime.models.reader, []
+    for start, end in split_passages(text)[:MOST_PASSAGES]:
+        if " " in text[start:end].strip() or not text.isascii():  # a name such as "pin:core" claims nothing
+            read += [
+                (start + a, start + b) for a, b in reader.intent(text[start:end], by_assistant=True)[0].claims
+            ]
+    return [claim[:LONGEST_CLAIM] for claim in claims_in(text, read)]
 
 
 def approve(call: Call, request: requests.Approve) -> Written:

@@ -2,16 +2,18 @@
 
 from hebbflow.admin import erase
 from hebbflow.identity import gate
+from hebbflow.ingest.preparing import prepared
 from hebbflow.runtime.calls import Call
-from hebbflow.runtime.views import MOST_STANDING, find, latest, owner_in, role_play_frames, scope_in, shown
-from hebbflow_agents.ingest.records import derived_id
-from hebbflow_agents.recall import supersession
-from hebbflow_agents.sleep import standing
+from hebbflow.runtime.views import find, holding, owner_in, scope_in, shown
+from hebbflow_agents.fold.succession import behind
 from hebbflow_schemas import requests, results
 from hebbflow_schemas.errors import InvalidInput
-from hebbflow_schemas.names import fingerprint
+from hebbflow_schemas.names import REF_WIDTH, derived_id, fingerprint
+from hebbflow_schemas.queries import under
 from hebbflow_schemas.records import Derived
+from hebbflow_schemas.rows import MemoryRow
 from hebbflow_schemas.times import micros_or, utc_offset_of
+from hebbflow_schemas.upcasting import subject_of_slot
 
 LONGEST_PIN = 2000
 
@@ -26,12 +28,9 @@ def pin(call: Call, request: requests.Pin) -> results.StoredMemory:
         raise InvalidInput(
             f"a pinned memory has at most {LONGEST_PIN} characters; pin a shorter text instead"
         )
-    rows = graph.scan(latest(scope_in(request), request.kind, MOST_STANDING))
-    pinned = supersession.current(rows, graph.scan(role_play_frames(scope_in(request))))
+    pinned = [memory for memory in graph.scan(holding(scope_in(request), request.kind)) if memory.pinned]
     if same := [memory for memory in pinned if memory.text == text]:
         return shown(same[0])
-    if len(rows) >= MOST_STANDING:
-        raise InvalidInput(f"there are already {MOST_STANDING} of kind {request.kind!r}; unpin one first")
     gate.guard(call, request, f"pin:{request.kind}", overwrites=request.kind == "identity" and bool(pinned))
     turns = (
         [] if source is None else [source] if source.kind == "turn" else find(graph, request, source.sources)
@@ -41,16 +40,21 @@ def pin(call: Call, request: requests.Pin) -> results.StoredMemory:
         text=text,
         kind=request.kind,
         sources=[turn.id for turn in turns],
-        reads={row.ref: row.version for row in (*turns, *([source] if source else []))},
+        reads={row.ref: row.version for row in (*turns, *([source] if source and source.events else []))},
+        user_id=request.user_id,
+        pinned=True,
+        subject=subject_of_slot(request.slot) if request.slot else "",
         slot=request.slot or ("identity" if request.kind == "identity" else ""),
         value=fingerprint(text),
         exclusive=True,
         speaker=source.speaker if source else None,
-        subject=source.subject if source else "",
+        whose=source.whose if source else "",
         utc_offset=utc_offset_of(request.at),
     )
     at = micros_or(request.at, arrival.received_at)
-    runtime.apply(arrival.record(owner, request.agent_id, fingerprint(derived.id), at, derived))
+    runtime.apply(
+        *prepared(runtime, [arrival.record(owner, request.agent_id, fingerprint(derived.id), at, derived)])
+    )
     return shown(find(runtime.stores(owner).graph, request, [derived.id])[0])
 
 
@@ -62,7 +66,7 @@ def unpin(call: Call, request: requests.OfMemory) -> results.Receipt:
         raise InvalidInput(f"{memory.id!r} is not pinned; use forget to remove it")
     mind = requests.Timed(tenant=request.tenant, user_id=request.user_id, agent_id=memory.agent_id)
     gate.guard(call, mind, f"unpin:{memory.kind}", overwrites=memory.kind == "identity")
-    rows = graph.scan(latest(memory.scope, memory.kind, MOST_STANDING))
-    for earlier in standing.behind(memory, rows, graph.scan(role_play_frames(memory.scope))):
-        erase.forget(call, requests.Forget(**request.model_dump() | {"memory_id": earlier.id}))
-    return erase.forget(call, requests.Forget(**request.model_dump()))
+    family = graph.scan(under(MemoryRow, "family", (memory.family or "")[:-REF_WIDTH]))
+    ids = [each.id for each in (*behind(memory, family), memory)]
+    whose = request.model_dump(exclude={"memory_id"})
+    return erase.forget(call, requests.Forget.model_construct(**whose, memory_ids=ids))

@@ -3,17 +3,16 @@
 from hebbflow import clock
 from hebbflow.identity import gate
 from hebbflow.runtime.calls import Call
-from hebbflow.runtime.views import find, latest, owner_in, role_play_frames, scope_in, shown
+from hebbflow.runtime.views import find, latest, owner_in, scope_in, shown
 from hebbflow.stores.graph import Graph
 from hebbflow_agents.fold.relationship import FORCES, STRANGERS
-from hebbflow_agents.identity.commitments import commitment_of, resolution_id
-from hebbflow_agents.ingest.records import derived_id, record_of_command, refs_of
-from hebbflow_agents.recall.supersession import played
-from hebbflow_agents.speech.promises import names_a_model
+from hebbflow_agents.identity.commitments import commitment_of, rescheduled, resolution_id
+from hebbflow_agents.ingest.records import record_of_command, refs_of
+from hebbflow_agents.text.models import names_a_model
 from hebbflow_schemas import requests, results
 from hebbflow_schemas.errors import InvalidInput
 from hebbflow_schemas.events import Command
-from hebbflow_schemas.names import fingerprint
+from hebbflow_schemas.names import derived_id, fingerprint
 from hebbflow_schemas.queries import under
 from hebbflow_schemas.records import Derived, Happened
 from hebbflow_schemas.rows import MemoryRow, Moment
@@ -34,6 +33,7 @@ def promise(call: Call, request: requests.Promise) -> results.Commitment:
         id=derived_id("promise", arrival.place),
         text=request.text,
         kind="commitment",
+        user_id=request.user_id,
         sources=[memory.id for memory in cited],
         reads={memory.ref: memory.version for memory in cited},
         utc_offset=utc_offset_of(request.at),
@@ -73,15 +73,17 @@ def promises_of(
     graph: Graph, request: requests.OfMind, now: int
 ) -> list[tuple[MemoryRow, results.Commitment]]:
     scope = scope_in(request)
-    frames, made = graph.read([role_play_frames(scope), latest(scope, "commitment", MOST_LISTED)])
+    made = [
+        row
+        for row in graph.scan(latest(scope, "commitment", MOST_LISTED))
+        if not (row.played or row.withheld_by)
+    ]
     fates = {
         m.subject: m for m in graph.get_many(Moment, [row.owner + resolution_id(row.ref) for row in made])
     }
-    return [
-        (row, commitment_of(row, fates.get(row.ref), now))
-        for row in reversed(made)
-        if not played(row, frames)
-    ]
+    dates = graph.scan(under(MemoryRow, "family", f"{scope}fact:")) if any(m.due_at for m in made) else []
+    made = [rescheduled(row, dates) for row in reversed(made)]
+    return [(row, commitment_of(row, fates.get(row.ref), now)) for row in made]
 
 
 def autobiography(call: Call, request: requests.OfMind) -> results.MemoryPage:
@@ -89,7 +91,9 @@ def autobiography(call: Call, request: requests.OfMind) -> results.MemoryPage:
     chapters = call.runtime.stores(owner_in(request)).graph.scan(
         latest(scope_in(request), "chapter", MOST_LISTED)
     )
-    return results.MemoryPage(memories=[shown(chapter) for chapter in reversed(chapters)])
+    return results.MemoryPage(
+        memories=[shown(chapter) for chapter in reversed(chapters) if not chapter.withheld_by]
+    )
 
 
 def impact(call: Call, request: requests.Impact) -> results.Relationship:

@@ -1,35 +1,111 @@
-"""Stored memories that lack this generation's vectors get them here, through the journal."""
+"""What stored memories still lack: this generation's vectors, this reader's reading, or a request's effect.
+
+Each is worked out here, and reaches the stores through the journal.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
 
 from hebbflow import clock
-from hebbflow.ingest.embedding import passages_of, vectors_of
+from hebbflow.ingest.about import turns_meant_by
+from hebbflow.ingest.preparing import embed, passages_of, read
 from hebbflow.projection.projector import Projector
 from hebbflow.runtime import Runtime
+from hebbflow.telemetry import metrics
+from hebbflow_agents.fold.admission import QUARANTINE
+from hebbflow_agents.fold.points import point_id
+from hebbflow_agents.indexing import lasting_passages
 from hebbflow_agents.ingest.records import Arrival
+from hebbflow_agents.ingest.rereading import carried_over, old_refs
 from hebbflow_schemas.names import fingerprint
-from hebbflow_schemas.queries import under
-from hebbflow_schemas.records import Embedded, Record
-from hebbflow_schemas.rows import MemoryRow
+from hebbflow_schemas.queries import AFTER_ALL, Scan, under
+from hebbflow_schemas.records import Embedded, OfMemory, Read, Record, Vectors, Withheld
+from hebbflow_schemas.rows import Marker, MemoryRow
+
+TURNS_READ_AT_ONCE = 100
+"""About a second's work, which is how long a partition waits for it."""
 
 
-def embed_missing(runtime: Runtime, projector: Projector) -> int | None:
-    """Journal vectors for some memories that have only another embedder's. Returns the next offset."""
-    memories = projector.graph.scan(under(MemoryRow, "unembedded", "", runtime.settings.batch))
-    appended = runtime.journal.append(embedded_records(runtime, projector, memories))
-    return appended[-1].offset + 1 if appended else None
+def catch_up(runtime: Runtime, stores: Projector) -> int | None:
+    """Journal some of what is lacking. Returns the offset after it, or None if nothing is."""
+    return embed_missing(runtime, stores) or heed_requests(runtime, stores) or read_again(runtime, stores)
+
+
+def embed_missing(runtime: Runtime, stores: Projector) -> int | None:
+    memories = _first(stores, under(MemoryRow, "unembedded", "", runtime.settings.batch))
+    return _journal(runtime, embedded_records(runtime, stores, memories))
 
 
 def embedded_records(
-    runtime: Runtime, projector: Projector, memories: list[MemoryRow], *, restores: bool = False
+    runtime: Runtime, stores: Projector, memories: list[MemoryRow], *, restores: bool = False
 ) -> list[Record]:
-    name, arrival = projector.rules.embedder, Arrival("embed", clock.now())
-    passages = [passages_of(memory.text, memory.passages) for memory in memories]
+    found = embed(runtime, [passages_of(m.text, m.passages) for m in memories], stores.rules.embedder)
     return [
-        arrival.record(
-            *(memory.owner, memory.agent_id, fingerprint("embedded", memory.ref, arrival.received_at)),
-            arrival.received_at,
-            Embedded(ref=memory.ref, version=memory.version, vectors=vectors, restores=restores),
-        )
-        for memory, vectors in zip(
-            memories, vectors_of(passages, name, runtime.generations.embedder), strict=True
-        )
+        _record(memory, Embedded(ref=memory.ref, version=memory.version, vectors=vectors, restores=restores))
+        for memory, vectors in zip(memories, found, strict=True)
     ]
+
+
+def heed_requests(runtime: Runtime, stores: Projector) -> int | None:
+    """Withhold from recall the turns that users have asked to be forgotten."""
+    records = []
+    for request in _first(stores, under(MemoryRow, "requests", "?", TURNS_READ_AT_ONCE)):
+        turns = sorted({turn.ref for turn in turns_meant_by(runtime, stores, request)})
+        records.append(_record(request, Withheld(ref=request.ref, version=request.version, turns=turns)))
+    metrics.FORGET_REQUESTS.inc(len(records))
+    return _journal(runtime, records)
+
+
+def read_again(runtime: Runtime, stores: Projector) -> int | None:
+    if not runtime.settings.reader.read_again:
+        return None
+    mine = f"{runtime.models.reader.id} "
+    turns = _first(stores, Scan(MemoryRow, "read_by", "", mine, TURNS_READ_AT_ONCE))
+    turns = turns or _first(
+        stores, Scan(MemoryRow, "read_by", mine + AFTER_ALL, AFTER_ALL, TURNS_READ_AT_ONCE)
+    )
+    derived = stores.graph.get_many(
+        MemoryRow, [turn.owner + ref for turn in turns for ref in turn.dependents]
+    )
+    markers = stores.graph.get_many(
+        Marker, [turn.owner + ref for turn in turns for *_, ref in old_refs(turn)]
+    )
+    records = []
+    for turn, (reading, _) in zip(turns, read(runtime, [(turn, turn.at) for turn in turns]), strict=True):
+        own = [memory for memory in derived if memory.sources == [turn.id] and memory.owner == turn.owner]
+        reading = carried_over(reading, turn, own, {marker.name for marker in markers})
+        records.append(_record(turn, Read(ref=turn.ref, version=turn.version, reading=reading)))
+        if lasting_passages(reading.lasting) != lasting_passages(turn.lasting):
+            records += _indexed_again(stores, turn)
+    return _journal(runtime, records)
+
+
+def _indexed_again(stores: Projector, turn: MemoryRow) -> list[Record]:
+    """The vectors that a turn has, so that its points get the tags of its new reading."""
+    points = [point_id(turn.ref, turn.points, n) for n in range(len(turn.passages))] if turn.points else []
+    dense = stores.vectors.dense(points)
+    if not points or len(dense) < len(points):
+        return []
+    data = np.array([dense[point] for point in points], "<f2").tobytes()
+    vectors = Vectors(embedder=stores.rules.embedder, data=data)
+    return [_record(turn, Embedded(ref=turn.ref, version=turn.version, vectors=vectors))]
+
+
+def _first(stores: Projector, scan: Scan[MemoryRow]) -> list[MemoryRow]:
+    """A quarantined owner's records are held back, so theirs would be journalled again without end."""
+    memories = stores.graph.scan(scan)
+    held = stores.graph.get_many(Marker, list({memory.owner + QUARANTINE for memory in memories}))
+    return [memory for memory in memories if all(memory.owner != marker.owner for marker in held)]
+
+
+def _record(memory: MemoryRow, body: OfMemory) -> Record:
+    kind = type(body).__name__.lower()
+    arrival = Arrival("embed" if isinstance(body, Embedded) else "read", clock.now())
+    event_id = fingerprint(kind, memory.ref, arrival.received_at)
+    return arrival.record(memory.owner, memory.agent_id, event_id, arrival.received_at, body)
+
+
+def _journal(runtime: Runtime, records: Sequence[Record]) -> int | None:
+    appended = runtime.journal.append(records)
+    return appended[-1].offset + 1 if appended else None

@@ -4,14 +4,16 @@ from base64 import b64decode, b64encode
 from typing import Any
 
 from hebbflow import clock
+from hebbflow.ingest.feedback import records_of_feedback
 from hebbflow.ingest.origins import Origin, origin_header, origin_of
 from hebbflow.journal.broker import Headers, Inbound, Outbound, Place
 from hebbflow.journal.broker.topics import Topics
 from hebbflow.journal.signing import Keyring
+from hebbflow.runtime import Runtime
 from hebbflow.settings import Settings
 from hebbflow.telemetry.logs import trace_in
 from hebbflow_agents.ingest.mapping import map_event, unwrap_cloud_event
-from hebbflow_agents.ingest.records import Arrival, record_of_command, record_of_recall, records_of_turn
+from hebbflow_agents.ingest.records import Arrival, record_of_command, records_of_turn
 from hebbflow_schemas.errors import InvalidInput
 from hebbflow_schemas.events import Command, DeadLetter, RecallEvent, Turn
 from hebbflow_schemas.parsing import load_json, parse
@@ -22,8 +24,9 @@ LARGEST_KEPT = 4 * 2**20
 
 
 class Decoder:
-    def __init__(self, settings: Settings, topics: Topics, keyring: Keyring) -> None:
-        self._settings, self._topics, self._keyring = settings, topics, keyring
+    def __init__(self, runtime: Runtime, topics: Topics) -> None:
+        self._runtime, self._topics = runtime, topics
+        self._settings, self._keyring = runtime.settings, runtime.journal.keyring
         self._last: dict[Place, int] = {}
         self._kinds = {
             topics.turns.name: "turn",
@@ -76,7 +79,7 @@ class Decoder:
         if kind == "turn":
             return records_of_turn(parse(Turn, fields, limits), arrival, self._settings.intake)
         if kind == "recall":
-            return [record_of_recall(parse(RecallEvent, fields, limits), arrival)]
+            return records_of_feedback(self._runtime, parse(RecallEvent, fields, limits), arrival)
         return [record_of_command(parse(Command, fields, limits), arrival)]
 
     def _arrival(self, inbound: Inbound, origin: Origin, value: Any) -> Arrival:

@@ -1,13 +1,17 @@
 """Reports of which memories helped."""
 
+from dataclasses import replace
+
+from hebbflow.ingest.recall_ids import recalled_in, vector_of
+from hebbflow.runtime import Runtime
 from hebbflow.runtime.calls import Call
 from hebbflow.runtime.views import owner_in
 from hebbflow.telemetry import metrics
-from hebbflow_agents.ingest.records import record_of_recall, refs_of
+from hebbflow_agents.ingest.records import Arrival, record_of_recall, refs_of
 from hebbflow_schemas.errors import InvalidInput
-from hebbflow_schemas.events import DERIVED_PREFIX, RecallEvent
-from hebbflow_schemas.names import fingerprint, ref_of
-from hebbflow_schemas.records import Cued
+from hebbflow_schemas.events import RecallEvent
+from hebbflow_schemas.names import DERIVED_PREFIX, fingerprint, owner_of, ref_of
+from hebbflow_schemas.records import Cued, Record, Vectors
 from hebbflow_schemas.requests import Feedback
 from hebbflow_schemas.results import Written
 from hebbflow_schemas.rows import MemoryRow
@@ -25,24 +29,37 @@ def feedback(call: Call, request: Feedback) -> Written:
     event = RecallEvent.model_construct(**fields, used=used, unhelpful=unhelpful, timestamp=request.at)
     if not (request.event_id or request.recall_id):  # each call is a report of its own, whatever its clock
         event = event.model_copy(update={"event_id": arrival.place})
-    recall = runtime.recent.find(owner, request.recall_id)
-    records = [record_of_recall(event, arrival, list(recall.shown) if recall else ())]
-    if recall and recall.question and runtime.settings.hebbian.cues:
-        for ref in refs_of(owner, used)[:MOST_CUES]:
-            event_id, cue = (
-                fingerprint("cued", request.recall_id, ref),
-                Cued(ref=ref, vectors=recall.question),
-            )
-            records.append(arrival.record(owner, request.agent_id, event_id, records[0].at, cue))
-
-    metrics.HITS.labels("used").inc(len(request.used))
-    metrics.HITS.labels("unhelpful").inc(len(request.unhelpful))
-    for via in (
-        (recall.shown[memory_id] for memory_id in request.used if memory_id in recall.shown) if recall else ()
-    ):
-        alone = "association" in via and not {"meaning", "keyword"}.intersection(via)
-        metrics.USED_HITS.labels("association" if alone else "direct").inc()
+    records = records_of_feedback(runtime, event, arrival)
     return Written(recallable=runtime.submit(records) is not None)
+
+
+def records_of_feedback(runtime: Runtime, event: RecallEvent, arrival: Arrival) -> list[Record]:
+    """The report, and for each memory that helped, the question as a cue."""
+    owner = owner_of(event.tenant, event.user_id)
+    recall = recalled_in(runtime.journal.keyring, owner, event.recall_id)
+    report, used = (
+        record_of_recall(event, arrival, recall.shown if recall else ()),
+        refs_of(owner, event.used),
+    )
+    metrics.HITS.labels("used").inc(len(used))
+    metrics.HITS.labels("unhelpful").inc(len(event.unhelpful))
+    if recall is None:
+        return [report]
+    for ref in used:
+        metrics.USED_HITS.labels("association" if ref in recall.associated else "direct").inc()
+    asked_in = runtime.catalog.begun.get(recall.generation)
+    if not (asked_in and recall.question and runtime.settings.hebbian.cues):
+        return [report]
+    data = vector_of(recall.question, asked_in.dimensions).astype("<f2").tobytes()
+    question = Vectors(embedder=asked_in.embedder, data=data)
+    asked = replace(arrival, received_at=recall.at)  # so that an erasure since the question refuses its cue
+    cues = {
+        fingerprint("cued", event.recall_id, ref): Cued(ref=ref, vectors=question) for ref in used[:MOST_CUES]
+    }
+    return [
+        report,
+        *(asked.record(owner, event.agent_id, name, report.at, cue) for name, cue in cues.items()),
+    ]
 
 
 def _as_turns(call: Call, owner: str, ids: list[str]) -> list[str]:

@@ -3,12 +3,13 @@
 from dataclasses import replace
 
 from hebbflow import clock
-from hebbflow.ingest.embedding import prepared
+from hebbflow.ingest import catching_up
+from hebbflow.ingest.preparing import prepared
 from hebbflow.runtime.calls import Call
 from hebbflow.telemetry import metrics
 from hebbflow_agents.fold import Verdict
 from hebbflow_agents.fold.admission import APPLIED
-from hebbflow_agents.ingest.records import records_of_turn
+from hebbflow_agents.ingest.records import asks_to_forget, records_of_turn
 from hebbflow_schemas.errors import Forbidden, InvalidInput
 from hebbflow_schemas.events import Turn
 from hebbflow_schemas.parsing import parse
@@ -49,10 +50,16 @@ def add_turns(call: Call, request: AddTurns) -> AddReport:
         for record in group
         if index not in verdicts or record is not said[index]
     ]
-    outcomes = runtime.submit(prepared(runtime, [record for _, record in sent]), wait=request.wait)
+    records = prepared(runtime, [record for _, record in sent])
+    outcomes = runtime.submit(records, wait=request.wait)
     for (index, record), verdict in zip(sent, outcomes or [APPLIED] * len(sent), strict=True):
         if record is said.get(index):
             verdicts[index] = verdict
+
+    if runtime.embedded and outcomes and any(map(asks_to_forget, records)):
+        with runtime.exclusively():  # in streaming, the partition's worker does this within a round
+            catching_up.heed_requests(runtime, runtime.generations.writing(0))
+            runtime.fold(0)
 
     ids = {index: record.body.id for index, record in said.items() if isinstance(record.body, Said)}
     for index, verdict in verdicts.items():

@@ -10,12 +10,12 @@ from hebbflow.journal.signing import Damaged, Keyring
 from hebbflow_agents.ingest.records import reaches_every_partition
 from hebbflow_schemas.names import partition_of
 from hebbflow_schemas.records import Entry, Record
+from hebbflow_schemas.upcasting import from_journal
 
 CATALOG = -1
 """The partition that holds no user's data, only the records that fix each generation."""
 
 _ENCODER = msgspec.msgpack.Encoder()
-_DECODER = msgspec.msgpack.Decoder(Record)
 
 
 class Stored(NamedTuple):
@@ -31,6 +31,8 @@ class Outgoing(NamedTuple):
 
 
 class Unreadable(NamedTuple):
+    """A value that no holder of a signing key wrote. A signed one that cannot be read raises instead."""
+
     offset: int
     key: str
     cause: str
@@ -109,8 +111,8 @@ class Journal:
             return Entry(stored.offset, stored.key)
         try:
             body, signature = self.keyring.open(stored.key, stored.value)
-            return Entry(stored.offset, stored.key, _DECODER.decode(body), signature)
-        except (Damaged, msgspec.DecodeError) as error:
+            return Entry(stored.offset, stored.key, from_journal(body), signature)
+        except Damaged as error:
             return Unreadable(stored.offset, stored.key, str(error))
 
     def _homes(self, record: Record, partition: int | None) -> Sequence[int]:

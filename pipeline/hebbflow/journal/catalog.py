@@ -22,6 +22,7 @@ class Begun(Body, frozen=True, kw_only=True):
     dimensions: int
     exclusions: list[Exclusion] = msgspec.field(default_factory=list)
     rederive: bool = False
+    analyser: int = 1
 
 
 class Promoted(Body, frozen=True, kw_only=True):
@@ -56,6 +57,7 @@ class Catalog:
         self.keys: set[str] = set()
         self.generations: tuple[Begun, ...] = ()
         """The live one, then the one being built if there is one."""
+        self.begun: dict[int, Begun] = {}
         self.last_number = 0
         self.dropped: frozenset[int] = frozenset()
         journal.keyring.announced = self._announced
@@ -116,6 +118,6 @@ class Catalog:
         elif isinstance(notice, Begun):
             if notice.number == self.last_number + 1 and len(numbers) < 2:
                 self.generations += (notice,)
-                self.last_number = notice.number
+                self.begun[notice.number], self.last_number = notice, notice.number
         elif numbers[1:] == [notice.number]:
             self.generations = self.generations[1:] if isinstance(notice, Promoted) else self.generations[:1]

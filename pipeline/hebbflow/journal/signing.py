@@ -5,10 +5,12 @@ The signature covers the format, the journal key and the body.
 
 import hmac
 from collections.abc import Callable, Collection, Sequence
-from hashlib import sha256
+from hashlib import sha256, shake_256
 
 from hebbflow_schemas import versions
 from hebbflow_schemas.errors import Misconfigured
+
+TAG_BYTES = 10
 
 
 class Damaged(Exception):
@@ -46,6 +48,25 @@ class Keyring:
             raise Damaged("its signature does not match")
         versions.refuse_newer("a journal record", head[0])
         return body, mac[:8].hex()
+
+    def seal(self, purpose: str, plain: bytes) -> bytes:
+        """Encrypt a short value that is never sealed twice. Its signature is also what seeds the cipher."""
+        secret = self._secrets[self.current]
+        tag = _mac(secret, b"seal", purpose, plain)[:TAG_BYTES]
+        return tag + _masked(secret, tag, plain)
+
+    def unseal(self, purpose: str, sealed: bytes) -> bytes:
+        tag = sealed[:TAG_BYTES]
+        for secret in self._secrets.values():
+            plain = _masked(secret, tag, sealed[TAG_BYTES:])
+            if hmac.compare_digest(tag, _mac(secret, b"seal", purpose, plain)[:TAG_BYTES]):
+                return plain
+        raise Damaged("its signature does not match")
+
+
+def _masked(secret: hmac.HMAC, tag: bytes, data: bytes) -> bytes:
+    stream = shake_256(_mac(secret, b"mask", "", tag)).digest(len(data))
+    return (int.from_bytes(data) ^ int.from_bytes(stream)).to_bytes(len(data))
 
 
 def _mac(secret: hmac.HMAC, head: bytes, key: str, body: bytes) -> bytes:

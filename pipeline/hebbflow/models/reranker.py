@@ -3,20 +3,18 @@
 from collections.abc import Sequence
 from functools import cache
 
-from hebbflow.models.embedders.onnx import OnnxModel
+from hebbflow.models.transformer.session import Transformer
 from hebbflow.telemetry import metrics
 
 
 class Reranker:
     def __init__(self, model: str, threads: int) -> None:
-        self._model = OnnxModel(model, threads)
+        self._model = Transformer(model, threads)
 
     def score(self, question: str, passages: Sequence[str]) -> list[float]:
-        scores: dict[int, float] = {}
         with metrics.STAGE_SECONDS.labels("rerank").time():
-            for rows, logits, _ in self._model.run([(question, passage) for passage in passages]):
-                scores.update(zip(rows, logits[:, 0].tolist(), strict=True))
-        return [scores[row] for row in range(len(passages))]
+            pairs = [(question, passage) for passage in passages]
+            return self._model.run(pairs, lambda row, outputs, tokens: float(outputs[0][0]))
 
 
 reranker = cache(Reranker)

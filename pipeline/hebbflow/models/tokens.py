@@ -9,7 +9,7 @@ def token_counter(model: str | None) -> CountTokens:
         return estimate_tokens
     from tokenizers import Tokenizer
 
-    from hebbflow.models.embedders.onnx import model_file
+    from hebbflow.models.transformer.files import model_file
 
     tokenizer = Tokenizer.from_file(model_file(model, ["tokenizer.json"]))
     tokenizer.no_truncation()

@@ -2,20 +2,32 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from functools import cache
 
 from hebbflow.journal import Journal
 from hebbflow.journal.catalog import Begun, Catalog
-from hebbflow.models.embedders import Embedder, SameWidth, open_embedder
 from hebbflow.projection.in_flight import InFlight
 from hebbflow.projection.projector import Projector
 from hebbflow.settings import Settings
 from hebbflow.stores.graph import Graph, GraphStore, space_of
 from hebbflow.stores.vectors import VectorStore
 from hebbflow_agents.fold import FoldRules
-from hebbflow_agents.rules import HebbianRules
+from hebbflow_agents.indexing import ANALYSER
+from hebbflow_agents.rules import RULES_VERSION, HebbianRules
+from hebbflow_schemas.errors import Misconfigured, NeedsUpgrade
 from hebbflow_schemas.queries import under
 from hebbflow_schemas.rows import MemoryRow
+
+
+def is_outdated(generation: Begun) -> bool:
+    return generation.rules_version < RULES_VERSION or generation.analyser < ANALYSER
+
+
+def _refusal(generation: Begun) -> Misconfigured | None:
+    """Why this release may not fold into a generation: it would leave rows of two kinds in it."""
+    made = f"generation {generation.number} has rules version {generation.rules_version}, and this release {RULES_VERSION}"
+    if generation.rules_version > RULES_VERSION or generation.analyser > ANALYSER:
+        return NeedsUpgrade(f"{made}. Upgrade hebbflow.")
+    return Misconfigured(f"{made}. Run `hebbflow migrate`.") if is_outdated(generation) else None
 
 
 class Generations:
@@ -31,7 +43,6 @@ class Generations:
         """No edge crosses owners, so partition p can live on `graphs[p % len(graphs)]` alone."""
         self.graphs = graphs
         self.in_flight = InFlight()
-        self.embedder: Callable[[str], Embedder] = cache(self._open_embedder)
         self._settings, self._journal, self.catalog = settings, journal, catalog
         self._open_vectors, self._deployment = open_vectors, deployment
         self._lock = threading.Lock()
@@ -48,7 +59,13 @@ class Generations:
                 rules = FoldRules(generation.embedder, hebbian, self._settings.schedule, left_out)
                 graph, vectors = self._graph(number, partition), self._vectors[number]
                 self._projectors[number, partition] = Projector(
-                    self._journal, partition, rules, graph, vectors, self._settings.batch
+                    self._journal,
+                    partition,
+                    rules,
+                    graph,
+                    vectors,
+                    self._settings.batch,
+                    _refusal(generation),
                 )
             return self._projectors[number, partition]
 
@@ -86,12 +103,6 @@ class Generations:
         stores: list[VectorStore | GraphStore] = [*self._vectors.values(), *self.graphs]
         for store in stores:
             store.close()
-
-    def _open_embedder(self, name: str) -> Embedder:
-        def stored_width() -> int | None:
-            return next((g.dimensions for g in self.catalog.generations if g.embedder == name), None)
-
-        return SameWidth(open_embedder(name, self._settings), stored_width)
 
     def _graph(self, number: int, partition: int) -> Graph:
         return Graph(self.graphs[partition % len(self.graphs)], space_of(self._deployment, number, partition))

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from hebbflow import clock
 from hebbflow.journal import Journal, Stored, Unreadable
@@ -12,15 +13,27 @@ from hebbflow.stores.graph import Fenced, Graph
 from hebbflow.stores.vectors import VectorStore
 from hebbflow.telemetry import metrics
 from hebbflow.telemetry.logs import log
-from hebbflow_agents.fold import FoldRules, NotLoaded, Slice, Verdict, fold, quarantine, touched_by
+from hebbflow_agents.fold import (
+    FoldRules,
+    NotLoaded,
+    Slice,
+    Verdict,
+    fold,
+    mend_facts,
+    quarantine,
+    touched_by,
+)
 from hebbflow_agents.fold.admission import ref_named_by
-from hebbflow_agents.indexing import point_ids, points_of, ref_in
-from hebbflow_schemas.errors import Misconfigured
+from hebbflow_agents.fold.points import point_ids, ref_in
+from hebbflow_agents.indexing import analysed, points_of
+from hebbflow_schemas.errors import HebbflowError, Misconfigured, NeedsUpgrade
 from hebbflow_schemas.names import OWNER_WIDTH, REF_WIDTH
-from hebbflow_schemas.queries import Query
+from hebbflow_schemas.queries import Query, Write
 from hebbflow_schemas.records import Entry, Erased, Said
 from hebbflow_schemas.rows import MemoryRow
 from hebbflow_schemas.times import SECOND
+
+T = TypeVar("T")
 
 ERASURE_CHUNK = 5000
 """Writes in one transaction of a large erasure."""
@@ -42,10 +55,14 @@ class Projector:
     graph: Graph
     vectors: VectorStore
     batch: int
+    refusal: Misconfigured | None = None
+    """Set if the generation was made under other rules, and may only be read."""
     _lock: threading.RLock = field(default_factory=threading.RLock)
 
     def advance(self, end: int, after: Callable[[Slice], None] | None = None) -> int:
         """Fold one batch from the graph's own watermark towards `end`, and return the new watermark."""
+        if self.refusal:
+            raise self.refusal.with_traceback(None)
         with self._lock:
             watermark = self.graph.watermark()
             if watermark.sealed:
@@ -127,9 +144,17 @@ class Projector:
             self.vectors.apply(self.partition, [], strays, start)
 
     def _runs(self, stored: Sequence[Stored], end: int) -> Iterator[tuple[list[Entry], int]]:
-        """The readable entries, and the offset that each run ends at. An erasure is a run of its own."""
+        """The readable entries, and the offset that each run ends at. An erasure is a run of its own.
+
+        A record from a newer release halts the partition, once all that came before it has been folded.
+        """
         run: list[Entry] = []
-        for entry in map(self.journal.opened, stored):
+        for each in stored:
+            try:
+                entry = self.journal.opened(each)
+            except NeedsUpgrade:
+                yield run, each.offset
+                raise
             if isinstance(entry, Unreadable):
                 metrics.RECORDS.labels("unreadable", "refused").inc()
                 log.error("unreadable journal record", partition=self.partition, offset=entry.offset)
@@ -148,14 +173,12 @@ class Projector:
             state, state.missing(query for entry in entries for query in touched_by(entry, self.rules))
         )
         verdicts = [self._fold(state, entry) for entry in entries]
-
-        removed = set(state.removed_points)
-        added = [point for point in state.added_points if point.id not in removed]
-        self.vectors.apply(self.partition, added, list(removed), end)
-
-        writes = state.writes
+        self._loading(state, mend_facts)
+        writes = self._index(state, end)
         try:
             erasing = any(entry.record and isinstance(entry.record.body, Erased) for entry in entries)
+            if erasing:  # a crash between chunks must not leave a survivor pointing at what has gone
+                writes.sort(key=lambda write: write.delete or not isinstance(write.row, MemoryRow))
             while erasing and len(writes) > ERASURE_CHUNK:
                 self.vectors.flush()  # folded again after a crash, it no longer finds what a chunk removed
                 self.graph.commit(writes[:ERASURE_CHUNK], expected=start, offset=start)
@@ -170,26 +193,51 @@ class Projector:
         _count(state, entries, verdicts)
         return state
 
+    def _index(self, state: Slice, end: int) -> list[Write]:
+        """Give new memories their keyword terms, and write their points. Returns the graph's writes."""
+        writes = [
+            Write(analysed(w.row)) if isinstance(w.row, MemoryRow) and not w.delete else w
+            for w in state.writes
+        ]
+        kept = {w.row.key: w.row for w in writes if isinstance(w.row, MemoryRow) and not w.delete}
+        removed = set(state.removed_points)
+        added = [
+            point
+            for memory, entry in state.to_index
+            if entry.record and (now := kept.get(memory.key)) and now.version == memory.version
+            for point in points_of(now, entry, entry.record, self.rules.embedder)
+            if point.id not in removed
+        ]
+        self.vectors.apply(self.partition, added, list(removed), end)
+        return writes
+
     def _fold(self, state: Slice, entry: Entry) -> Verdict:
         give_way()
+        try:
+            return self._loading(state, lambda state: fold(state, entry, self.rules))
+        except HebbflowError:
+            raise
+        except Exception as error:
+            if entry.record is None:
+                raise
+            state.take_back()
+            cause = f"{type(error).__name__} at offset {entry.offset}"
+            log.error("owner quarantined", owner=entry.record.owner, cause=cause, trace=entry.record.trace)
+            verdict = quarantine(state, entry, entry.record, cause)
+            state.keep()
+            return verdict
+
+    def _loading(self, state: Slice, rule: Callable[[Slice], T]) -> T:
+        """Apply a rule, loading what it turns out to lack and starting it again."""
         while True:
             try:
-                verdict = fold(state, entry, self.rules)
+                result = rule(state)
             except NotLoaded as lack:
                 state.take_back()
                 self._load(state, lack.queries)
-                continue
-            except Exception as error:
-                if entry.record is None:
-                    raise
-                state.take_back()
-                cause = f"{type(error).__name__} at offset {entry.offset}"
-                log.error(
-                    "owner quarantined", owner=entry.record.owner, cause=cause, trace=entry.record.trace
-                )
-                verdict = quarantine(state, entry, entry.record, cause)
-            state.keep()
-            return verdict
+            else:
+                state.keep()
+                return result
 
     def _load(self, state: Slice, queries: list[Query]) -> None:
         state.load(queries, self.graph.read(queries))

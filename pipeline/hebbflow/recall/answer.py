@@ -3,25 +3,22 @@
 import time
 from collections.abc import Mapping, Sequence
 
-import numpy as np
-
+from hebbflow.ingest.recall_ids import Recollected, recall_id, sketch
 from hebbflow.models.reranker import reranker
 from hebbflow.precedence import going_first
 from hebbflow.recall.lookup import Lookup
 from hebbflow.recall.retrieval import Retrieval
 from hebbflow.runtime.calls import Call
-from hebbflow.runtime.recent import RecentRecall
 from hebbflow.runtime.views import fields_of, owner_in
 from hebbflow.telemetry import metrics
 from hebbflow_agents.ingest.records import Arrival, record_of_recall
 from hebbflow_agents.recall import scoring
 from hebbflow_agents.recall.candidates import Candidate
 from hebbflow_agents.recall.context import pack
+from hebbflow_agents.recall.filters import Filters
 from hebbflow_agents.recall.question import in_context
-from hebbflow_agents.recall.searches import Filters
 from hebbflow_agents.text.quoting import quotable
 from hebbflow_schemas.events import RecallEvent
-from hebbflow_schemas.records import Vectors
 from hebbflow_schemas.requests import Recall
 from hebbflow_schemas.results import Hit, Recollection, Step
 from hebbflow_schemas.times import micros, micros_or, utc_offset_of
@@ -48,17 +45,18 @@ def recollect(call: Call, request: Recall) -> tuple[Recollection, list[Candidate
     count = runtime.count_tokens
     chosen, context = pack(ranked, standing, request.limit, request.max_tokens, count, settings.recall)
 
+    degraded = list(dict.fromkeys(lack for each in retrievals.values() for lack in each.degraded))
+    learns = request.learn and not degraded
     result = Recollection(
-        recall_id=arrival.place,
+        recall_id=_learn(call, request, arrival, own, chosen) if learns else arrival.place,
+        answered=any(each.answered for each in retrievals.values()),
         context=context,
         hits=[_hit(candidate, retrievals[candidate.memory.agent_id], request) for candidate in chosen],
         tokens=count(context) if context else 0,
-        degraded=list(dict.fromkeys(lack for each in retrievals.values() for lack in each.degraded)),
+        degraded=degraded,
     )
     metrics.RECALLS.labels("degraded" if result.degraded else "hit" if chosen else "miss").inc()
     metrics.CONTEXT_TOKENS.observe(result.tokens)
-    if request.learn and not result.degraded:
-        _learn(call, request, arrival, own, result.hits)
     return result, chosen
 
 
@@ -83,7 +81,9 @@ def _candidates(
         shared = memory.layer in retrievals[memory.agent_id].shares
         return shared and excluded.isdisjoint((memory.id, *memory.sources))
 
-    ranked = [c for retrieval in retrievals.values() for c in retrieval.run(text) if wanted(c)]
+    ranked = [
+        c for retrieval in retrievals.values() for c in retrieval.run(text, request.question) if wanted(c)
+    ]
     standing = [c for retrieval in retrievals.values() for c in retrieval.standing if wanted(c)]
     return scoring.ranked(ranked) if len(retrievals) > 1 else ranked, standing
 
@@ -105,7 +105,7 @@ def _retrieval(
     clock = request.at or request.as_of
     return Retrieval(
         lookup=Lookup(stores, owner, filters),
-        embedder=runtime.generations.embedder(stores.rules.embedder),
+        models=runtime.models,
         shares=layers,
         rules=runtime.settings.recall,
         now=micros_or(clock, arrival.received_at),
@@ -120,6 +120,7 @@ def _hit(candidate: Candidate, retrieval: Retrieval, request: Recall) -> Hit:
     fields |= {
         "text": quotable(candidate.text),
         "score": round(candidate.score, 4),
+        "confidence": round(candidate.confidence, 3),
         "via": sorted(candidate.via),
     }
     if memory.agent_id != request.agent_id:
@@ -131,16 +132,28 @@ def _hit(candidate: Candidate, retrieval: Retrieval, request: Recall) -> Hit:
     return Hit(**fields, superseded=candidate.superseded)
 
 
-def _learn(call: Call, request: Recall, arrival: Arrival, retrieval: Retrieval, hits: list[Hit]) -> None:
-    shown = {hit.id: hit.via for hit in hits if hit.agent_id == request.agent_id and hit.turn_id}
-    if not shown:
-        return
-    fields = request.model_dump(include={"tenant", "user_id", "agent_id"})
-    event = RecallEvent.model_construct(
-        **fields, recall_id=arrival.place, shown=list(shown), timestamp=request.at
+def _learn(call: Call, request: Recall, arrival: Arrival, retrieval: Retrieval, hits: list[Candidate]) -> str:
+    """Journal what was shown, without waiting. Returns the recall's id."""
+    shown = [hit for hit in hits if hit.memory.agent_id == request.agent_id and hit.memory.kind == "turn"]
+    runtime, owner, embedder = call.runtime, retrieval.lookup.owner, retrieval.lookup.stores.rules.embedder
+    recollected = Recollected(
+        at=arrival.received_at,
+        generation=next(
+            (g.number for g in reversed(runtime.catalog.generations) if g.embedder == embedder), 0
+        ),
+        shown=[hit.memory.ref for hit in shown],
+        associated=[
+            h.memory.ref for h in shown if "association" in h.via and not h.via & {"meaning", "keyword"}
+        ],
+        question=b"" if retrieval.vector is None else sketch(retrieval.vector),
     )
-    call.runtime.defer(record_of_recall(event, arrival))
-    embedder, vector = retrieval.lookup.stores.rules.embedder, retrieval.vector
-    question = Vectors(embedder=embedder, data=np.array(vector, "<f2").tobytes()) if vector else None
-    call.runtime.recent.keep(retrieval.lookup.owner, arrival.place, RecentRecall(question, shown))
-    metrics.HITS.labels("shown").inc(len(shown))
+    identifier = recall_id(runtime.journal.keyring, owner, recollected)
+    if len(identifier) > runtime.settings.limits.id_characters:
+        identifier = arrival.place
+    if shown:
+        fields = request.model_dump(include={"tenant", "user_id", "agent_id"})
+        ids = [hit.memory.id for hit in shown]
+        event = RecallEvent.model_construct(**fields, recall_id=identifier, shown=ids, timestamp=request.at)
+        runtime.defer(record_of_recall(event, arrival))
+        metrics.HITS.labels("shown").inc(len(shown))
+    return identifier

@@ -1,4 +1,4 @@
-"""Reading memories as they are stored: lists, the profile, neighbourhoods and digests."""
+"""Reading memories as they are stored: lists, neighbourhoods and digests."""
 
 from collections.abc import Iterator
 from itertools import pairwise
@@ -6,28 +6,17 @@ from itertools import pairwise
 from hebbflow import clock
 from hebbflow.runtime import views
 from hebbflow.runtime.calls import Call
-from hebbflow.runtime.views import fields_of, latest, owner_in, role_play_frames, scope_in, shown
+from hebbflow.runtime.views import fields_of, latest, owner_in, scope_in, shown
 from hebbflow.stores.graph import Graph
 from hebbflow_agents.fold import digest as digests
 from hebbflow_agents.fold.association import linkage_of, weight_at
-from hebbflow_agents.recall import supersession
 from hebbflow_schemas import requests, results
 from hebbflow_schemas.errors import Unavailable
 from hebbflow_schemas.fields import DEFAULT
 from hebbflow_schemas.names import ref_of, scope_of, tenant_prefix
-from hebbflow_schemas.queries import AFTER_ALL, Links, Scan, under
-from hebbflow_schemas.records import Kind
+from hebbflow_schemas.queries import AFTER_ALL, Links, Scan, beside, under
 from hebbflow_schemas.rows import MemoryRow, Mind, Moment, Row, Trace, thread_of
 from hebbflow_schemas.times import micros, micros_or, moment_of
-
-MOST_KNOWN = 2000
-_PROFILE: dict[str, Kind] = {
-    "core": "core",
-    "instructions": "instruction",
-    "facts": "fact",
-    "preferences": "preference",
-    "events": "event",
-}
 
 
 def memories(call: Call, request: requests.ListMemories) -> results.MemoryPage:
@@ -75,29 +64,6 @@ def _at_hand(graph: Graph, request: requests.ListMemories) -> list[MemoryRow]:
     ]
 
 
-def profile(call: Call, request: requests.AsOf) -> results.Profile:
-    """What is known of a user now, or was at some time, with what it has superseded."""
-    scope, until = scope_in(request), micros(request.as_of) if request.as_of else None
-    scans = [role_play_frames(scope), *(latest(scope, kind, MOST_KNOWN, until) for kind in _PROFILE.values())]
-    # An old fact can still be active when it has long left the latest of its kind.
-    scans.append(under(MemoryRow, "shelf", f"{scope}semantic:", MOST_KNOWN, backwards=True))
-    frames, *found = call.runtime.stores(owner_in(request)).graph.read(scans)
-    derived = list({m.ref: m for rows in found for m in rows if until is None or m.at <= until}.values())
-    ended = {ref: later for (ref, _), later in supersession.successors(derived, frames).items()}
-
-    def known(memory: MemoryRow) -> results.Known:
-        slot = memory.statements[0].slot if memory.statements else None
-        end = moment_of(ended[memory.ref].at) if memory.ref in ended else None
-        return results.Known(**fields_of(memory), slot=slot, valid_until=end, mode=memory.mode)
-
-    holding = [memory for memory in supersession.current(derived, frames) if not memory.archived]
-    sections = {name: [known(m) for m in holding if m.kind == kind] for name, kind in _PROFILE.items()}
-    history = sorted(
-        (memory for memory in derived if memory.ref in ended), key=lambda memory: memory.position
-    )
-    return results.Profile(**sections, history=[known(memory) for memory in history])
-
-
 def neighbourhood(call: Call, request: requests.Neighbourhood) -> results.Subgraph:
     """A bounded part of the graph: around some memories, or around the hubs and the latest turns."""
     owner, scope = owner_in(request), scope_in(request)
@@ -130,7 +96,7 @@ def neighbourhood(call: Call, request: requests.Neighbourhood) -> results.Subgra
     add(graph.get_many(MemoryRow, [owner + ref for ref in dict.fromkeys(beyond) if ref not in nodes]))
     runs = []
     turns = [memory for memory in centre if memory.kind == "turn"]
-    around = iter(graph.read([scan for turn in turns for scan in views.around(turn, 1)]))
+    around = iter(graph.read([scan for turn in turns for scan in beside(turn, 1)]))
     for turn in turns:
         runs.append([*next(around), turn, *next(around)])
         add(runs[-1])

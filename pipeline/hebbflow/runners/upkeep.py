@@ -18,6 +18,6 @@ def keep_up(runtime: Runtime) -> None:
                 runtime.catalog.refresh()
             elif (end := runtime.journal.log.end(0)) != folded:
                 runtime.fold(0)
-                folded = -1 if catching_up.embed_missing(runtime, runtime.generations.writing(0)) else end
+                folded = -1 if catching_up.catch_up(runtime, runtime.generations.writing(0)) else end
             answered = True
         runtime.journal_answers = answered

@@ -3,19 +3,20 @@
 import json
 import os
 import secrets
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from hebbflow.admin.migrate import migrate_folder, take_over
 from hebbflow.journal import Journal, Log
 from hebbflow.journal.broker import Broker
 from hebbflow.journal.catalog import Begun, Catalog
 from hebbflow.journal.signing import Keyring
-from hebbflow.models.embedders import embedder_id
-from hebbflow.projection.generations import Generations
+from hebbflow.models.embedders import DEFAULT, embedder_id, open_embedder
+from hebbflow.projection.generations import Generations, is_outdated
 from hebbflow.runners.upkeep import keep_up
 from hebbflow.runtime import Runtime
 from hebbflow.settings import Settings
@@ -23,8 +24,9 @@ from hebbflow.stores.graph import GraphStore
 from hebbflow.stores.vectors import VectorStore
 from hebbflow.telemetry import Telemetry
 from hebbflow.telemetry.logs import surviving
+from hebbflow_agents.indexing import ANALYSER
 from hebbflow_agents.rules import RULES_VERSION
-from hebbflow_schemas.errors import Misconfigured
+from hebbflow_schemas.errors import Misconfigured, NeedsUpgrade
 from hebbflow_schemas.versions import FORMAT, refuse_newer
 
 SHORTEST_KEY = 16
@@ -42,8 +44,12 @@ def open_embedded(folder: Path, settings: Settings, *, migrating: bool = False) 
         resources.callback(log.close)
         graphs = [SqliteGraph(folder / "graph.db")]
         runtime = wired(settings, folder, log, keys, graphs, _edge(folder), resources, migrating, None)
-    with surviving("open"):  # on a full disk, what is there can still be read
-        runtime.fold(0)
+    with closed_on_error(runtime):
+        if is_outdated(runtime.catalog.generations[0]):
+            migrate_folder(runtime)
+        with surviving("open"):  # on a full disk, what is there can still be read
+            runtime.fold(0)
+    runtime.in_background("upkeep", partial(keep_up, runtime))
     return runtime
 
 
@@ -65,7 +71,12 @@ def open_streaming(settings: Settings, *, migrating: bool = False) -> Runtime:
         resources.callback(broker.close)
         graphs = [Neo4jGraph(url, settings.neo4j) for url in settings.neo4j.urls]
         log = KafkaLog(broker)
-        return wired(settings, folder, log, keys, graphs, open_vectors, resources, migrating, broker)
+        runtime = wired(settings, folder, log, keys, graphs, open_vectors, resources, migrating, broker)
+    with closed_on_error(runtime):
+        if is_outdated(runtime.catalog.generations[0]) and not migrating:
+            take_over(runtime)
+    runtime.in_background("upkeep", partial(keep_up, runtime))
+    return runtime
 
 
 def open_runtime(settings: Settings, *, migrating: bool = False) -> Runtime:
@@ -93,23 +104,30 @@ def wired(
     resources.callback(generations.close)
     catalog.refresh()
     if not catalog.generations:
-        embedder = embedder_id(settings.embedder, settings)
+        embedder = embedder_id(settings.embedder or DEFAULT, settings)
         first = Begun(
             number=1,
             partitions=log.partitions,
             rules_version=RULES_VERSION,
+            analyser=ANALYSER,
             hebbian=settings.hebbian.model_dump(),
             embedder=embedder,
-            dimensions=generations.embedder(embedder).dimensions,
+            dimensions=open_embedder(embedder, settings).dimensions,
         )
         catalog.announce(first)
     refuse_a_mismatch(catalog.generations[0], settings, log.partitions, migrating)
     catalog.check_keys()
     telemetry = Telemetry(settings.telemetry.folder or folder / "telemetry", settings.telemetry)
     resources.callback(telemetry.close)
-    runtime = Runtime(settings, journal, catalog, generations, telemetry, resources.pop_all(), broker)
-    runtime.in_background("upkeep", partial(keep_up, runtime))
-    return runtime
+    return Runtime(settings, journal, catalog, generations, telemetry, resources.pop_all(), broker)
+
+
+@contextmanager
+def closed_on_error(runtime: Runtime) -> Iterator[None]:
+    with ExitStack() as failing:
+        failing.callback(runtime.close)
+        yield
+        failing.pop_all()
 
 
 def refuse_a_mismatch(live: Begun, settings: Settings, partitions: int, migrating: bool) -> None:
@@ -118,11 +136,12 @@ def refuse_a_mismatch(live: Begun, settings: Settings, partitions: int, migratin
             f"the journal was begun with {live.partitions} partitions and now has {partitions}, which would "
             "split users' histories. Use `hebbflow export` and `import` to change the count."
         )
-    if live.rules_version > RULES_VERSION:
-        raise Misconfigured(f"this memory has rules version {live.rules_version}, from a newer hebbflow")
+    if live.rules_version > RULES_VERSION or live.analyser > ANALYSER:
+        raise NeedsUpgrade(f"this memory has rules version {live.rules_version}, from a newer hebbflow")
     if migrating:
         return
-    if live.embedder != (wanted := embedder_id(settings.embedder, settings)):
+    wanted = embedder_id(settings.embedder, settings) if settings.embedder else live.embedder
+    if live.embedder not in (wanted, settings.embedder):
         raise Misconfigured(
             f"this memory was made with the embedder {live.embedder!r} and is being opened with {wanted!r}. "
             f"Set HEBBFLOW_EMBEDDER back, or migrate with `hebbflow rebuild --embedder {settings.embedder}`."
@@ -139,11 +158,11 @@ def _claim(folder: Path, resources: ExitStack) -> None:
     """Take the folder for this process, unless it is from a newer release."""
     stamp = folder / "format.json"
     try:
-        if stamp.exists():
-            refuse_newer(f"the data folder {folder}", json.loads(stamp.read_text())["format"])
+        found = json.loads(stamp.read_text())["format"] if stamp.exists() else 0
+        refuse_newer(f"the data folder {folder}", found)
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         resources.enter_context(FileLock(folder / "lock", blocking=False, thread_local=False))
-        if not stamp.exists():
+        if found < FORMAT:  # first of all, so that an older release keeps out of a half-migrated folder
             _write_whole(stamp, json.dumps({"format": FORMAT}))
     except Timeout:
         raise Misconfigured(

@@ -16,7 +16,7 @@ from hebbflow.projection import purging
 from hebbflow.projection.generations import Generations
 from hebbflow.projection.inference import inferred_feedback
 from hebbflow.projection.projector import Projector
-from hebbflow.runtime.recent import RecentRecalls
+from hebbflow.runtime.models import Models
 from hebbflow.settings import Settings
 from hebbflow.stores.graph import Fenced
 from hebbflow.telemetry import Telemetry, metrics
@@ -51,7 +51,7 @@ class Runtime:
         self.provider = Provider(settings.model) if settings.model.url else None
         if self.provider:
             resources.callback(self.provider.close)
-        self.recent = RecentRecalls()
+        self.models = Models(settings, catalog)
         self.rebuilding, self.rebuild_progress = threading.Lock(), RebuildReport(generation=0)
         self.rebuilt_to: dict[int, int] = {}
         self.journal_answers = True

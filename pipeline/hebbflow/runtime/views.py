@@ -7,14 +7,15 @@ from hebbflow.stores.graph import Graph
 from hebbflow_schemas.errors import InvalidInput
 from hebbflow_schemas.names import owner_of, ref_of, scope_of
 from hebbflow_schemas.queries import AFTER_ALL, Scan, under
-from hebbflow_schemas.records import Kind
+from hebbflow_schemas.readings import Kind
 from hebbflow_schemas.requests import OfMind, OfUser
 from hebbflow_schemas.results import StoredMemory
-from hebbflow_schemas.rows import MemoryRow, stamp, thread_of
+from hebbflow_schemas.rows import MemoryRow, stamp
 from hebbflow_schemas.times import moment_of
 
 STANDING_KINDS: tuple[Kind, ...] = ("core", "instruction")
-MOST_STANDING = 200
+MOST_HOLDING = 1000
+"""Of each kind in one read: pins first, then the weightiest. Repeats and what was replaced take no place."""
 SHORT_TERM = 50
 WORKING = 7
 
@@ -42,6 +43,7 @@ def fields_of(memory: MemoryRow) -> dict[str, Any]:
         "metadata": memory.metadata,
         "sources": memory.sources,
         "archived": memory.archived,
+        "withheld": bool(memory.withheld_by),
     }
 
 
@@ -56,18 +58,15 @@ def latest(scope: str, kind: Kind, most: int, until: int | None = None) -> Scan[
     return Scan(MemoryRow, "timeline", start, end, most, backwards=True)
 
 
-def around(turn: MemoryRow, most: int) -> tuple[Scan[MemoryRow], Scan[MemoryRow]]:
-    """The turns before and after one in its conversation, nearest first."""
-    thread = thread_of(turn.owner, turn.conversation_id, turn.agent_id)
-    here = thread + turn.position
-    return (
-        Scan(MemoryRow, "thread", thread, here, most, backwards=True),
-        Scan(MemoryRow, "thread", here + " ", thread + AFTER_ALL, most),
-    )
+def holding(scope: str, kind: Kind, most: int = MOST_HOLDING, until: int | None = None) -> Scan[MemoryRow]:
+    """What holds now. Of what held at a time, `supersession.holds_at` picks it from the result."""
+    if until is not None:
+        return latest(scope, kind, MOST_HOLDING, until)
+    return under(MemoryRow, "holding", f"{scope}{kind}:", most, backwards=True)
 
 
 def role_play_frames(scope: str) -> Scan[MemoryRow]:
-    return under(MemoryRow, "frames", scope, MOST_STANDING, backwards=True)
+    return under(MemoryRow, "frames", scope, MOST_HOLDING, backwards=True)
 
 
 def find(graph: Graph, request: OfUser, ids: Sequence[str]) -> list[MemoryRow]:

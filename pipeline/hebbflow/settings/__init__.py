@@ -1,5 +1,6 @@
 """Settings, from `HEBBFLOW_*` variables and a TOML file. A wrong or misspelt one stops start-up by name."""
 
+import logging
 import os
 import re
 import tomllib
@@ -13,7 +14,15 @@ from pydantic_settings import BaseSettings, EnvSettingsSource, NoDecode, Setting
 
 from hebbflow.settings.location import checked_location
 from hebbflow_agents.recall.rules import RecallRules
-from hebbflow_agents.rules import ForgettingRules, HebbianRules, IntakeRules, Rules, ScheduleRules, SleepRules
+from hebbflow_agents.rules import (
+    ForgettingRules,
+    HebbianRules,
+    IntakeRules,
+    ReaderRules,
+    Rules,
+    ScheduleRules,
+    SleepRules,
+)
 from hebbflow_schemas.analytics import RateCard
 from hebbflow_schemas.errors import Misconfigured
 from hebbflow_schemas.limits import Limits
@@ -26,6 +35,8 @@ _COMMAS = BeforeValidator(
     )
 )
 _NOT_SETTINGS = ("HEBBFLOW_CONFIG", "HEBBFLOW_TEST_")
+RETIRED = ("least_meaning", "update_closeness", "routing")
+"""Settings of `recall` that the fitted ranker has made needless. They are accepted, with a warning."""
 _SERVICE_LINK = re.compile(r".*_SERVICE_(HOST|PORT\w*)=.*|.*_PORT_\d+_(TCP|UDP)\w*=.*|.*_PORT=(tcp|udp)://.*")
 """Kubernetes sets these in every pod, for each service whose name starts with `hebbflow`."""
 
@@ -121,8 +132,10 @@ class Settings(BaseSettings):
         "hebbflow-data", description="The CLI's folder, or the URL of `hebbflow serve`."
     )
     api_key: SecretStr | None = Field(None, description="The key that a client sends to that URL.")
-    embedder: str = Field(
-        "minilm", description="`minilm`, `static`, `openai`, or an ONNX model's name or folder."
+    embedder: str | None = Field(
+        None,
+        description="`multilingual`, `minilm`, `static`, `openai`, or a sentence-transformers model's name or "
+        "folder. Default: the one that the memory has, and `multilingual` for a new one.",
     )
     threads: int = Field(0, ge=0, description="For ONNX models. 0 is one for each core.")
     reranker: str | None = Field(None, description="An ONNX cross-encoder's hub name or folder.")
@@ -141,6 +154,7 @@ class Settings(BaseSettings):
 
     limits: Limits = Limits()
     intake: IntakeRules = IntakeRules()
+    reader: ReaderRules = ReaderRules()
     hebbian: HebbianRules = HebbianRules()
     recall: RecallRules = RecallRules()
     schedule: ScheduleRules = ScheduleRules()
@@ -164,13 +178,23 @@ def load_settings(overrides: Mapping[str, Any] | None = None) -> Settings:
     """Arguments win over variables, and variables over the file that `HEBBFLOW_CONFIG` names."""
     _refuse_unknown_variables()
     try:
-        return Settings(**_merged(_merged(_from_file(), EnvSettingsSource(Settings)()), overrides or {}))
+        given = _merged(_merged(_from_file(), EnvSettingsSource(Settings)()), overrides or {})
+        return Settings(**_without_retired(given))
     except ValidationError as error:
         unknown = [".".join(map(str, e["loc"])) for e in error.errors() if e["type"] == "extra_forbidden"]
         guess = _guess(unknown[0], _names()) if unknown else ""
         raise Misconfigured(f"wrong setting: {describe(error)}{guess}") from None
     except SettingsError as error:
         raise Misconfigured(f"wrong setting: {error}") from None
+
+
+def _without_retired(given: dict[str, Any]) -> dict[str, Any]:
+    recall = given.get("recall")
+    if not isinstance(recall, Mapping):
+        return given
+    for name in recall.keys() & RETIRED:
+        logging.getLogger("hebbflow").warning("the setting recall.%s no longer has an effect", name)
+    return given | {"recall": {name: value for name, value in recall.items() if name not in RETIRED}}
 
 
 def _from_file() -> dict[str, Any]:
@@ -190,7 +214,10 @@ def _merged(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _refuse_unknown_variables() -> None:
-    known = [f"HEBBFLOW_{name.replace('.', '__')}".upper() for name in _names()]
+    known = [
+        f"HEBBFLOW_{name.replace('.', '__')}".upper()
+        for name in (*_names(), *(f"recall.{name}" for name in RETIRED))
+    ]
     for variable, value in ((name.upper(), value) for name, value in os.environ.items()):
         ours = variable.startswith("HEBBFLOW_") and not variable.startswith(_NOT_SETTINGS)
         ours = ours and not _SERVICE_LINK.fullmatch(f"{variable}={value}")

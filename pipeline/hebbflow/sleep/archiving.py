@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from hebbflow.sleep.sleeper import Sleeper
-from hebbflow_agents.recall import supersession
 from hebbflow_agents.sleep import forgetting, refiner
 from hebbflow_schemas.queries import under
 from hebbflow_schemas.results import Change
@@ -55,7 +54,7 @@ class Archiving:
         if (excess := self._active("semantic") - budget) > 0:
             pages = self.sleeper.graph.pages(MemoryRow, "shelf", self._shelf("semantic"))
             derived = [memory for page in islice(pages, MOST_PAGES) for memory in page]
-            candidates = forgetting.discounted(derived, supersession.current(derived, self.sleeper.frames))
+            candidates = forgetting.discounted(derived)
             self._archive_the_least(self._eligible(candidates), excess, budget)
 
     def _archive_the_least(self, candidates: list[MemoryRow], excess: int, budget: int) -> None:

@@ -3,15 +3,17 @@
 from dataclasses import dataclass, field
 
 from hebbflow import clock
-from hebbflow.ingest.embedding import prepared
+from hebbflow.ingest.preparing import prepared
 from hebbflow.runtime import Runtime
 from hebbflow.runtime.views import latest, role_play_frames
 from hebbflow.sleep.archiving import Archiving
 from hebbflow.sleep.reflecting import Reflecting
 from hebbflow.sleep.sleeper import Sleeper
 from hebbflow.telemetry import metrics
+from hebbflow_agents.fold.succession import played
 from hebbflow_agents.ingest.records import Arrival
 from hebbflow_agents.sleep import forgetting
+from hebbflow_agents.sleep.autobiography import shifts_in
 from hebbflow_agents.sleep.reflection import Insight
 from hebbflow_agents.sleep.replay import replay
 from hebbflow_schemas.names import fingerprint
@@ -67,7 +69,9 @@ class Cycle:
         sleeper = self._sleeper()
         self._appraise(sleeper, settings.sleep.turns * reach)
         recalled, traces = self._review(sleeper)
-        insights = self._reflect(sleeper, traces)
+        earnest = [t for t in self.turns if t.is_speech and not (t.withheld_by or played(t, sleeper.frames))]
+        insights = self._reflect(sleeper, earnest, traces)
+        shifts = shifts_in(earnest if settings.sleep.relationship else [])
         adjusted = self._replay(sleeper, recalled, traces)
         archiving = self._archive(sleeper, recalled, traces, MOST_ARCHIVED * reach)
         slept = Slept(
@@ -83,6 +87,10 @@ class Cycle:
         whose, cycle = (mind.owner, mind.agent_id), fingerprint("slept", mind.key, mind.heard_at, mind.cycles)
         return [
             *(arrival.record(*whose, fingerprint(derived.id), at, derived) for derived, at, _ in insights),
+            *(
+                arrival.record(*whose, fingerprint("felt", turn.ref), turn.at, shift)
+                for turn, shift in shifts
+            ),
             arrival.record(*whose, cycle, self.at, slept),
             *self._expire(sleeper, cycle),
         ]
@@ -115,10 +123,10 @@ class Cycle:
             recalled |= {ref: m for ref, m in found.items() if ref not in theirs and not m.archived}
         return recalled, traces
 
-    def _reflect(self, sleeper: Sleeper, traces: dict[str, Trace]) -> list[Insight]:
+    def _reflect(self, sleeper: Sleeper, turns: list[MemoryRow], traces: dict[str, Trace]) -> list[Insight]:
         reflecting = Reflecting(sleeper, self.runtime.provider if self.use_model else None)
         linkage = sleeper.linkage({turn.ref: traces[turn.ref] for turn in self.turns if turn.ref in traces})
-        insights = reflecting.insights(self.turns, linkage)
+        insights = reflecting.insights(turns, linkage)
         self.model_calls, self.model_failures = reflecting.model_calls, reflecting.model_failures
         self.changes += [
             Change(change="derived", ids=[derived.id, *derived.sources], why=why, text=derived.text)

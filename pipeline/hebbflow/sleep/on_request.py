@@ -51,8 +51,12 @@ def _cycles(cycle: Cycle, dry_run: bool) -> Iterator[Cycle]:
 
 
 def restore(call: Call, request: requests.OfMemory) -> results.Written:
-    """Bring an archived memory back into recall. Sleep does not archive it again."""
+    """Bring an archived or withheld memory back into recall. Sleep does not archive it again."""
     stores = call.runtime.stores(owner_in(request))
-    archived = [memory for memory in find(stores.graph, request, [request.memory_id]) if memory.archived]
+    archived = [
+        memory
+        for memory in find(stores.graph, request, [request.memory_id])
+        if memory.archived or memory.withheld_by
+    ]
     verdicts = call.runtime.submit(embedded_records(call.runtime, stores, archived, restores=True))
     return results.Written(recallable=verdicts is not None)

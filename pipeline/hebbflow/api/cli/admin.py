@@ -62,6 +62,14 @@ def rebuild(
 
 
 @app.command()
+def migrate(data: Data = None, as_json: Json = False) -> None:
+    """Build this release's stores while an earlier release serves, and then start this one. It resumes."""
+    with opened(data, migrating=True, existing=True) as memory:
+        report = memory.migrate()
+    show(report, as_json, [f"Generation {report.generation} is ready for this release."])
+
+
+@app.command()
 def verify(
     repair: Annotated[bool, typer.Option("--repair", help="Mend drift between the stores.")] = False,
     data: Data = None,

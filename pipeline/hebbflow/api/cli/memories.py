@@ -7,6 +7,7 @@ import typer
 
 from hebbflow.api.cli.options import Agent, AsOf, At, Conversation, Data, DryRun, Json, Tenant, User, opened
 from hebbflow.api.cli.output import complain, one_line, show
+from hebbflow_schemas.errors import InvalidInput
 from hebbflow_schemas.parsing import load_json
 from hebbflow_schemas.results import Receipt, Recollection, StoredMemory
 
@@ -154,7 +155,7 @@ def profile(
     tenant: Tenant = None,
     as_json: Json = False,
 ) -> None:
-    """Print what is known of a user. Sleep adds to it."""
+    """Print what is known of a user."""
     with opened(data, tenant) as memory:
         known = memory.profile(user, as_of=as_of, agent_id=agent)
     show(
@@ -225,13 +226,22 @@ def forget(
     user: User,
     memory_id: Annotated[str | None, typer.Argument(help="A memory's id.")] = None,
     conversation: Conversation = None,
+    about: Annotated[str | None, typer.Option(help="List the turns about this topic.")] = None,
+    confirm: Annotated[bool, typer.Option("--confirm", help="Remove what --about lists.")] = False,
     data: Data = None,
     tenant: Tenant = None,
     as_json: Json = False,
 ) -> None:
-    """Remove a memory or a conversation for good."""
+    """Remove a memory, a conversation or a topic for good."""
     with opened(data, tenant, existing=True) as memory:
-        _show_receipt(memory.forget(user, memory_id, conversation_id=conversation), as_json)
+        if about is None:
+            _show_receipt(memory.forget(user, memory_id, conversation_id=conversation), as_json)
+            return
+        if memory_id or conversation:
+            raise InvalidInput("--about finds the turns itself, so it takes no id")
+        found = memory.forget(user, about=about, confirm=confirm)
+    fate = "removed." if found.receipt else "found. Pass --confirm to remove them."
+    show(found, as_json, [*map(described, found.memories), f"{len(found.memories)} turns {fate}"])
 
 
 @app.command()

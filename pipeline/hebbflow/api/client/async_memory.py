@@ -74,6 +74,7 @@ class AsyncMemory:
     chat = _awaited(Memory.chat)
     digest = _awaited(Memory.digest)
     rebuild = _awaited(Memory.rebuild)
+    migrate = _awaited(Memory.migrate)
     verify = _awaited(Memory.verify)
     analytics = _awaited(Memory.analytics)
     export = _awaited(Memory.export)

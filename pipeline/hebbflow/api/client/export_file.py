@@ -8,8 +8,9 @@ from hashlib import sha256
 from pathlib import Path
 
 from hebbflow_schemas.errors import InvalidInput
+from hebbflow_schemas.versions import FORMAT
 
-NAME, VERSION = "hebbflow-export", 1
+NAME = "hebbflow-export"
 
 
 def write_export(path: Path, records: Iterable[str]) -> int:
@@ -18,7 +19,7 @@ def write_export(path: Path, records: Iterable[str]) -> int:
     try:
         draft.touch(mode=0o600)
         with draft.open("w", encoding="utf-8", newline="\n") as file:
-            print(json.dumps({"format": NAME, "version": VERSION}), file=file)
+            print(json.dumps({"format": NAME, "version": FORMAT}), file=file)
             for count, record in enumerate(records, 1):  # noqa: B007
                 checksum.update(record.encode())
                 print(record, file=file)
@@ -49,7 +50,7 @@ def _records(path: Path) -> Iterator[str]:
             header = _object(next(lines, ""))
             if header.get("format") != NAME:
                 raise InvalidInput(f"{path} is not a hebbflow export; use `hebbflow ingest` for chat logs")
-            if header.get("version") != VERSION:
+            if header.get("version") not in range(1, FORMAT + 1):
                 raise InvalidInput(
                     f"{path} has format {header.get('version')}, from a newer hebbflow; upgrade"
                 )

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
-from typing import Any, Literal, Protocol, Self, TypedDict, Unpack
+from typing import Any, Literal, Protocol, Self, TypedDict, Unpack, overload
 
 from hebbflow.api.client.batching import batches, encode
 from hebbflow.api.client.export_file import read_export, write_export
@@ -220,7 +220,7 @@ class Memory:
         return self._call(op.NEIGHBOURHOOD, user_id=user_id, around=around, as_of=as_of, limit=limit, **timed)
 
     def profile(self, user_id: str, *, as_of: When = None, **whose: Unpack[Whose]) -> results.Profile:
-        """What is known of a user. Sleep adds the facts, preferences and events."""
+        """What is known of a user. Sleep adds the events."""
         return self._call(op.PROFILE, user_id=user_id, as_of=as_of, **whose)
 
     def sleep(
@@ -251,19 +251,45 @@ class Memory:
         """Bring an archived memory back into recall."""
         self._call(op.RESTORE, user_id=user_id, memory_id=memory_id, **where)
 
+    @overload
     def forget(
         self,
         user_id: str,
-        turn_id: str | None = None,
+        turn_id: str | Sequence[str] | None = None,
         *,
         conversation_id: str | None = None,
         wait: bool = True,
         **where: Unpack[Where],
-    ) -> results.Receipt:
-        """Remove a memory, or a conversation, for good."""
-        return self._call(
-            op.FORGET, user_id=user_id, memory_id=turn_id, conversation_id=conversation_id, wait=wait, **where
-        )
+    ) -> results.Receipt: ...
+
+    @overload
+    def forget(
+        self, user_id: str, *, about: str, confirm: bool = False, wait: bool = True, **where: Unpack[Where]
+    ) -> results.Forgetting: ...
+
+    def forget(
+        self,
+        user_id: str,
+        turn_id: str | Sequence[str] | None = None,
+        *,
+        conversation_id: str | None = None,
+        about: str | None = None,
+        confirm: bool = False,
+        wait: bool = True,
+        **where: Unpack[Where],
+    ) -> results.Receipt | results.Forgetting:
+        """Remove memories, or a conversation, for good. `about` lists a topic's turns; `confirm` removes them."""
+        if about is None:
+            target = {"memory_ids" if isinstance(turn_id, list | tuple) else "memory_id": turn_id}
+            return self._call(
+                op.FORGET, user_id=user_id, conversation_id=conversation_id, wait=wait, **target, **where
+            )
+        if turn_id or conversation_id:
+            raise InvalidInput('"about" finds the turns itself, so it takes no id')
+        found = self._call(op.ABOUT, user_id=user_id, about=about, **where).memories
+        ids = [memory.id for memory in found]
+        receipt = self.forget(user_id, ids, wait=wait, **where) if confirm and ids else None
+        return results.Forgetting(memories=found, receipt=receipt)
 
     def erase(self, user_id: str, *, wait: bool = True, **whose: Unpack[Whose]) -> results.Receipt:
         """Remove a user for good, with every agent unless one is named."""
@@ -359,11 +385,15 @@ class Memory:
         *,
         conversation_id: str | None = None,
         max_tokens: int = 2000,
+        recent: Sequence[str] = (),
+        learn: bool = False,
         **timed: Unpack[Timed],
     ) -> results.Prompt:
-        """Ready-to-send `.messages` within a budget."""
+        """Ready-to-send `.messages` within a budget. `recent` are turns that are not stored yet, oldest first."""
         return self._call(
             op.ASSEMBLE,
+            recent=recent,
+            learn=learn,
             user_id=user_id,
             message=message,
             conversation_id=conversation_id,
@@ -426,6 +456,10 @@ class Memory:
             until=until,
             dry_run=dry_run,
         )
+
+    def migrate(self) -> results.RebuildReport:
+        """Drop what is left of an earlier release's stores. A folder migrates by itself when it is opened."""
+        return self._call(op.MIGRATE)
 
     def verify(self, *, repair: bool = False) -> results.Verification:
         """Check the journal's signatures, and the stores against the journal."""

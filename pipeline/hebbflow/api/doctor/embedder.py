@@ -3,18 +3,18 @@
 from pathlib import Path
 
 from hebbflow.api.doctor.checks import Fault
-from hebbflow.models.embedders import embedder_id, open_embedder
-from hebbflow.models.embedders.onnx import MINILM, MODEL_FILES
+from hebbflow.models.embedders import DEFAULT, embedder_id, open_embedder
+from hebbflow.models.embedders.transformer import BUILT_IN
+from hebbflow.models.transformer.session import ONNX_FILES
 from hebbflow.settings import Settings
 
-_MEND = (
-    "Name a hub model with ONNX files or a folder, or set HEBBFLOW_EMBEDDER=static, which needs no download."
-)
+MODEL_FILES = (*ONNX_FILES, "model.safetensors")
+_MEND = "Name a hub model or a folder, or set HEBBFLOW_EMBEDDER=static, which needs no download."
 
 
 def works(settings: Settings) -> str:
-    name = settings.embedder
-    model = MINILM if name == "minilm" else name
+    name = settings.embedder or DEFAULT
+    model = BUILT_IN.get(name, name)
     if name not in ("static", "openai") and not Path(model).is_dir() and not _is_cached(model):
         _find_on_the_hub(model)
         return f"{name} will be downloaded on first use"
@@ -44,4 +44,4 @@ def _find_on_the_hub(model: str) -> None:
             f"{model} is not here, and the hub did not answer ({type(error).__name__})", _MEND
         ) from None
     if not found:
-        raise Fault(f"the hub has no ONNX model named {model}", _MEND)
+        raise Fault(f"the hub has no model named {model}", _MEND)

@@ -67,7 +67,7 @@ def running(settings: Settings, *, work: bool) -> Iterator[tuple[Runtime, Stalle
     with ExitStack() as stack:
         runtime = stack.enter_context(closing(open_runtime(settings)))
         with surviving("start"):  # so that the first request does not wait for the model
-            runtime.generations.embedder(runtime.catalog.generations[0].embedder).embed(["ready"])
+            runtime.models.embedder(runtime.catalog.generations[0].embedder).embed(["ready"])
         gc.freeze()
         gc.set_threshold(YOUNG_OBJECTS)
         stalled: Stalled = list

@@ -1,23 +1,37 @@
 """Embedders. Each loads its model on first use, so opening a memory or rebuilding one loads none."""
 
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hebbflow.settings import Settings
+from hebbflow_agents.reader.network import Tokens
 from hebbflow_schemas.errors import Unavailable
 
 Matrix = NDArray[np.float32]
+
+DEFAULT = "multilingual"
+ENCODERS = ("multilingual", "static")
+AS_PUBLISHED = "st:"
+"""Begins the id of a model that is run as its files say. One that format 1 named without it is mean-pooled."""
 
 
 class Embedder(Protocol):
     @property
     def dimensions(self) -> int: ...
 
-    def embed(self, texts: Sequence[str]) -> Matrix:
-        """One row of unit length for each text."""
+    def embed(self, texts: Sequence[str], *, questions: bool = False) -> Matrix:
+        """One row of unit length for each text. Some models embed `questions` apart from what answers them."""
+
+
+class Encoder(Embedder, Protocol):
+    """An embedder that the reader has heads for."""
+
+    def encode(self, texts: Sequence[str]) -> tuple[Matrix, list[Tokens]]:
+        """The texts' vectors and their tokens' states, from one pass."""
 
 
 class SameWidth:
@@ -30,8 +44,8 @@ class SameWidth:
     def dimensions(self) -> int:
         return self._embedder.dimensions
 
-    def embed(self, texts: Sequence[str]) -> Matrix:
-        matrix = self._embedder.embed(texts)
+    def embed(self, texts: Sequence[str], *, questions: bool = False) -> Matrix:
+        matrix = self._embedder.embed(texts, questions=questions)
         if (stored := self._stored_width()) not in (None, matrix.shape[1]):
             raise Unavailable(
                 f"the embedder gives vectors of {matrix.shape[1]} numbers, and this memory's have {stored}. "
@@ -42,23 +56,35 @@ class SameWidth:
 
 def embedder_id(name: str, settings: Settings) -> str:
     """What the journal calls an embedder. Vectors of two ids are never compared."""
-    return f"openai:{settings.openai.model}" if name == "openai" else name
+    if name == "openai":
+        return f"openai:{settings.openai.model}"
+    return name if name in (*ENCODERS, "minilm") else AS_PUBLISHED + name
 
 
-def open_embedder(identifier: str, settings: Settings) -> Embedder:
-    if identifier == "static":
+@cache
+def open_encoder(name: str, threads: int) -> Encoder:
+    """All memories of a process share one. It holds nothing of any user's."""
+    if name == "static":
         from hebbflow.models.embedders.static import StaticEmbedder
 
         return StaticEmbedder()
+    from hebbflow.models.embedders.transformer import TransformerEmbedder
+
+    return TransformerEmbedder(name, threads)
+
+
+def open_embedder(identifier: str, settings: Settings) -> Embedder:
+    if identifier in ENCODERS:
+        return open_encoder(identifier, threads=settings.threads)
     if identifier.startswith("openai:"):
         from hebbflow.models.embedders.openai import OpenAIEmbedder
 
-        return OpenAIEmbedder(
-            settings.openai.model_copy(update={"model": identifier.removeprefix("openai:")})
-        )
-    from hebbflow.models.embedders.onnx import OnnxEmbedder
+        model = identifier.removeprefix("openai:")
+        return OpenAIEmbedder(settings.openai.model_copy(update={"model": model}))
+    from hebbflow.models.embedders.transformer import TransformerEmbedder
 
-    return OnnxEmbedder(identifier, settings.threads)
+    name = identifier.removeprefix(AS_PUBLISHED)
+    return TransformerEmbedder(name, settings.threads, plain=name == identifier)
 
 
 def unit_rows(matrix: Matrix) -> Matrix:

@@ -22,7 +22,7 @@ class OpenAIEmbedder:
     def dimensions(self) -> int:
         return int(self.embed(["probe"]).shape[1])
 
-    def embed(self, texts: Sequence[str]) -> Matrix:
+    def embed(self, texts: Sequence[str], *, questions: bool = False) -> Matrix:
         batches = [texts[start : start + self._batch] for start in range(0, len(texts), self._batch)]
         return unit_rows(np.concatenate([self._request(batch) for batch in batches]))
 

@@ -9,10 +9,11 @@ from safetensors.numpy import load_file
 from tokenizers import Tokenizer
 
 from hebbflow.models.embedders import Matrix, unit_rows
+from hebbflow_agents.reader.network import Tokens
 
 
 @cache
-def _model() -> tuple[Tokenizer, Matrix]:
+def static_model() -> tuple[Tokenizer, Matrix]:
     folder = distribution("wordllama").locate_file("wordllama")  # importing it would reconfigure logging
     tokenizer = Tokenizer.from_file(f"{folder}/tokenizers/l2_supercat_tokenizer_config.json")
     tokenizer.no_padding()
@@ -24,9 +25,17 @@ def _model() -> tuple[Tokenizer, Matrix]:
 class StaticEmbedder:
     dimensions = 256
 
-    def embed(self, texts: Sequence[str]) -> Matrix:
-        tokenizer, weights = _model()
+    def embed(self, texts: Sequence[str], *, questions: bool = False) -> Matrix:
+        tokenizer, weights = static_model()
         sums = np.empty((len(texts), self.dimensions), np.float32)
         for row, encoding in enumerate(tokenizer.encode_batch_fast(list(texts), add_special_tokens=False)):
             weights[encoding.ids].sum(axis=0, out=sums[row])
         return unit_rows(sums)
+
+    def encode(self, texts: Sequence[str]) -> tuple[Matrix, list[Tokens]]:
+        tokenizer, weights = static_model()
+        read = []
+        for encoding in tokenizer.encode_batch([text or " " for text in texts], add_special_tokens=False):
+            ids = np.array(encoding.ids)
+            read.append(Tokens(ids, np.array([end for _, end in encoding.offsets]), weights[ids]))
+        return unit_rows(np.stack([tokens.states.sum(axis=0) for tokens in read])), read

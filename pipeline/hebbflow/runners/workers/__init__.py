@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterable
 from hebbflow import clock
 from hebbflow.ingest.decoding import live_topics
 from hebbflow.journal.broker import Broker, Place
+from hebbflow.projection.generations import is_outdated
 from hebbflow.runners.scheduler import Scheduler
 from hebbflow.runners.workers.inputs import LiveInput
 from hebbflow.runners.workers.projection import Projection
@@ -15,6 +16,8 @@ from hebbflow_schemas.times import SECOND
 
 RETIRED_SECONDS = 10
 """How long a replaced generation is kept, for readers that have not heard of the switch yet."""
+UPGRADE_SECONDS = 900
+"""The same for an earlier release's generation, which serves until the last of its processes is replaced."""
 
 
 class Worker:
@@ -62,12 +65,13 @@ class Worker:
     def sweep(self) -> None:
         """Drop the generation that a rebuild replaced, if the rebuild was killed before it could."""
         now, retired = clock.now(), self.runtime.catalog.retired()
+        grace = (
+            UPGRADE_SECONDS
+            if any(is_outdated(self.runtime.catalog.begun[n]) for n in retired)
+            else RETIRED_SECONDS
+        )
         self._retired_since = {number: self._retired_since.get(number, now) for number in retired}
-        if (
-            retired
-            and 0 in self._owned
-            and now - max(self._retired_since.values()) > RETIRED_SECONDS * SECOND
-        ):
+        if retired and 0 in self._owned and now - max(self._retired_since.values()) > grace * SECOND:
             self.runtime.drop_retired()
 
     def stalled(self) -> list[str]:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from hebbflow.ingest.topics import BATCH_BYTES, TopicIntake, within
+from hebbflow.ingest.consuming import BATCH_BYTES, TopicIntake, within
 from hebbflow.journal.broker import Broker, Inbound, Place
 from hebbflow.runners.workers.stage import Stage
 from hebbflow.runtime import Runtime

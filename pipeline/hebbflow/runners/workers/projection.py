@@ -66,13 +66,13 @@ class Projection(Stage):
                 self._tidy(place)
 
     def _tidy(self, place: Place) -> None:
-        """Purge and embed what is due, once all that the last round appended has been folded."""
+        """Purge, embed and read what is due, once all that the last round appended has been folded."""
         runtime, watermark, now = self._runtime, self.positions[place], time.monotonic()
         if watermark >= self._tidied.get(place, 0):
             projector = runtime.generations.writing(place[1])
             appended_to = purging.purge(
                 runtime.generations, projector, patient=False
-            ) or catching_up.embed_missing(runtime, projector)
+            ) or catching_up.catch_up(runtime, projector)
             rebuilding = len(runtime.catalog.generations) > 1  # a purge may be waiting for the new generation
             self._tidied[place] = appended_to or watermark + (not rebuilding)
         # Kafka closes a segment, and so compacts it, only on an append. A silent partition gets a no-op.

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 
-from hebbflow.ingest.topics import BATCH_BYTES, TopicIntake, within
+from hebbflow.ingest.consuming import BATCH_BYTES, TopicIntake, within
 from hebbflow.journal.broker import Broker, Place
 from hebbflow.runners.workers.stage import Stage
 from hebbflow.runtime import Runtime

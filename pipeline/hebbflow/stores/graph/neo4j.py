@@ -11,9 +11,11 @@ from tenacity import Retrying, retry_if_exception, stop_after_attempt, wait_rand
 
 from hebbflow.settings import Neo4jSettings
 from hebbflow.stores.graph import DECODERS, Fenced, cypher, places
+from hebbflow.stores.graph.properties import memory_of, properties_of
 from hebbflow_schemas.errors import Misconfigured, Unavailable
-from hebbflow_schemas.queries import Get, Links, Query, Scan, Watermark, Write
-from hebbflow_schemas.rows import Edge, Row
+from hebbflow_schemas.names import OWNER_WIDTH
+from hebbflow_schemas.queries import Around, Get, Links, Query, Scan, Watermark, Write
+from hebbflow_schemas.rows import Edge, MemoryRow, Next, Row, Trace, thread_of
 from hebbflow_schemas.versions import FORMAT, refuse_newer
 
 _RACING = Retrying(
@@ -58,6 +60,11 @@ class Neo4jGraph:
         for position, query in enumerate(queries):
             if isinstance(query, Get):
                 groups[cypher.Shape(cypher.LABELS[query.table]), 0].append([position, space + query.key])
+            elif isinstance(query, Around):
+                seeds = [space + query.owner + ref for ref in query.seeds]
+                groups[cypher.Shape("", hops=query.hops), 0].append(
+                    [position, seeds, space + query.owner, query.least, query.width]
+                )
             elif isinstance(query, Links):
                 groups[cypher.LINKS, 0].append([position, space + query.owner + query.ref])
             else:
@@ -71,11 +78,7 @@ class Neo4jGraph:
         answers: list[list[Row]] = [[] for _ in queries]
         for (rows,) in self._run(cypher.reading(tuple(shape for shape, _ in order)), parameters):
             for position, found in rows:
-                query = queries[position]
-                if isinstance(query, Links):
-                    answers[position].append(Edge(**dict(zip(cypher.EDGE_FIELDS, found, strict=True))))
-                else:
-                    answers[position].append(DECODERS[query.table].decode(found))
+                answers[position] += _rows(queries[position], found)
         return answers
 
     def count(self, space: str, scan: Scan[Any]) -> int:
@@ -91,8 +94,14 @@ class Neo4jGraph:
         for write in writes:
             groups[type(write.row), write.delete].append(_parameter(space, write))
         rows = {f"w{n}": groups[step] for n, step in enumerate(cypher.STEPS)}
+        memories = [(write.row, write.delete) for write in writes if isinstance(write.row, MemoryRow)]
+        rows["memories"] = [space + memory.key for memory, gone in memories if not gone]
+        rows["turns"] = [
+            [space + m.key, None if gone else space + m.thread] for m, gone in memories if m.thread
+        ]
+        widths = {"thread_width": len(space + thread_of("0" * OWNER_WIDTH, "", ""))}
         if not self._run(
-            cypher.COMMIT, {"space": space, "expected": expected, "offset": offset, "rows": rows}
+            cypher.COMMIT, {"space": space, "expected": expected, "offset": offset, "rows": rows, **widths}
         ):
             raise Fenced(space)
 
@@ -101,7 +110,7 @@ class Neo4jGraph:
 
     def drop(self, space: str) -> None:
         self.seal(space)
-        for label in cypher.LABELS.values():
+        for label in (*cypher.LABELS.values(), "Entity"):
             while self._run(cypher.dropping(label), {"space": space})[0][0]:
                 pass
 
@@ -132,4 +141,26 @@ def _parameter(space: str, write: Write) -> Any:
     row = write.row
     if isinstance(row, Edge):
         return [space + row.owner + row.a, space + row.owner + row.b, msgspec.structs.asdict(row)]
-    return space + row.key if write.delete else [*places(space, row), msgspec.json.encode(row).decode()]
+    if write.delete:
+        return space + row.key
+    if isinstance(row, MemoryRow):
+        return properties_of(space, row)
+    return [*places(space, row), msgspec.json.encode(row).decode()]
+
+
+def _rows(query: Query, found: Any) -> list[Row]:
+    if isinstance(query, Links):
+        return [_edge(found)]
+    if isinstance(query, Around):
+        memories, traces, steps, edges = found
+        return [
+            *map(memory_of, memories),
+            *map(DECODERS[Trace].decode, traces),
+            *(Next(owner=query.owner, a=a, b=b) for a, b in steps),
+            *map(_edge, edges),
+        ]
+    return [memory_of(found) if query.table is MemoryRow else DECODERS[query.table].decode(found)]
+
+
+def _edge(values: Sequence[Any]) -> Edge:
+    return Edge(**dict(zip(cypher.EDGE_FIELDS, values, strict=True)))

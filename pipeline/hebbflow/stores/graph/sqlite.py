@@ -3,20 +3,22 @@
 import sqlite3
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from hebbflow.stores.graph import DECODERS, Fenced, places
+from hebbflow.stores.graph import DECODERS, NEIGHBOURS, Fenced, Graph, places
 from hebbflow.stores.sqlite import Database
-from hebbflow_schemas.queries import AFTER_ALL, Get, Links, Query, Scan, Watermark, Write
-from hebbflow_schemas.rows import TABLES, Edge, Row
+from hebbflow_schemas.queries import AFTER_ALL, Around, Get, Links, Query, Scan, Watermark, Write, beside
+from hebbflow_schemas.rows import TABLES, Edge, MemoryRow, Next, Row, Trace
 
 _COLUMNS = {table: table.indexes for table in TABLES} | {Edge: ("mirror",)}
+_NAMES = {table: table.__name__ for table in _COLUMNS} | {MemoryRow: "Memory"}
 _GET = {
     table: "SELECT group_concat('[' || wanted.key || ',' || doc || ']') FROM json_each(?) AS wanted"
-    f" CROSS JOIN {table.__name__} AS stored ON stored.key = wanted.value"
+    f" CROSS JOIN {_NAMES[table]} AS stored ON stored.key = wanted.value"
     for table in TABLES
 }
 _FOUND = {table: msgspec.json.Decoder(list[tuple[int, table]]) for table in TABLES}  # type: ignore[valid-type]
@@ -30,7 +32,7 @@ def _schema() -> str:
         "CREATE TABLE IF NOT EXISTS Watermark (space TEXT PRIMARY KEY, offset INTEGER, sealed INTEGER)"
     ]
     for table, indexes in _COLUMNS.items():
-        name, columns = table.__name__, "".join(f"{index} TEXT, " for index in indexes)
+        name, columns = _NAMES[table], "".join(f"{index} TEXT, " for index in indexes)
         statements.append(f"CREATE TABLE IF NOT EXISTS {name} (key TEXT PRIMARY KEY, {columns}doc BLOB)")
         statements += [
             f"CREATE INDEX IF NOT EXISTS {name}_{index} ON {name} ({index}) WHERE {index} IS NOT NULL"
@@ -51,7 +53,10 @@ class SqliteGraph:
             for position, query in enumerate(queries):
                 if isinstance(query, Get):
                     wanted[query.table][position] = space + query.key
-                answers.append([] if isinstance(query, Get) else _answer(db, space, query))
+                if isinstance(query, Around):
+                    answers.append(_around(Graph(self, space), query))
+                else:
+                    answers.append([] if isinstance(query, Get) else _answer(db, space, query))
             for table, keys in wanted.items():
                 (found,) = db.execute(_GET[table], (msgspec.json.encode(keys).decode(),)).fetchone()
                 for position, row in _FOUND[table].decode(f"[{found or ''}]"):
@@ -59,7 +64,7 @@ class SqliteGraph:
         return answers
 
     def count(self, space: str, scan: Scan[Any]) -> int:
-        counting = f"SELECT count(*) FROM {scan.table.__name__} WHERE {scan.index} >= ? AND {scan.index} < ?"
+        counting = f"SELECT count(*) FROM {_NAMES[scan.table]} WHERE {scan.index} >= ? AND {scan.index} < ?"
         with self._database.reading() as db:
             return int(db.execute(counting, (space + scan.low, space + scan.high)).fetchone()[0])
 
@@ -81,9 +86,9 @@ class SqliteGraph:
             if self.watermark(space) != Watermark(expected):
                 raise Fenced(space)
             for table, keys in deletes.items():
-                db.executemany(f"DELETE FROM {table.__name__} WHERE key = ?", keys)
+                db.executemany(f"DELETE FROM {_NAMES[table]} WHERE key = ?", keys)
             for table, rows in puts.items():
-                db.executemany(f"REPLACE INTO {table.__name__} VALUES ({','.join('?' * len(rows[0]))})", rows)
+                db.executemany(f"REPLACE INTO {_NAMES[table]} VALUES ({','.join('?' * len(rows[0]))})", rows)
             db.execute("REPLACE INTO Watermark VALUES (?, ?, 0)", (space, offset))
 
     def seal(self, space: str) -> None:
@@ -93,9 +98,10 @@ class SqliteGraph:
     def drop(self, space: str) -> None:
         self.seal(space)
         with self._database.writing() as db:
+            db.execute("DROP TABLE IF EXISTS MemoryRow")  # where format 1 had its memories
             for table in _COLUMNS:
                 db.execute(
-                    f"DELETE FROM {table.__name__} WHERE key >= ? AND key < ?", (space, space + AFTER_ALL)
+                    f"DELETE FROM {_NAMES[table]} WHERE key >= ? AND key < ?", (space, space + AFTER_ALL)
                 )
 
     def scrub(self) -> bool:
@@ -110,7 +116,7 @@ def _answer(db: sqlite3.Connection, space: str, query: Scan[Any] | Links) -> lis
     if isinstance(query, Scan):
         table, index, order = query.table, query.index, "DESC" if query.backwards else "ASC"
         rows = db.execute(
-            f"SELECT doc FROM {table.__name__} WHERE {index} >= ? AND {index} < ?"
+            f"SELECT doc FROM {_NAMES[table]} WHERE {index} >= ? AND {index} < ?"
             f" ORDER BY {index} {order} LIMIT ?",
             (space + query.low, space + query.high, query.limit or -1),
         )
@@ -119,3 +125,30 @@ def _answer(db: sqlite3.Connection, space: str, query: Scan[Any] | Links) -> lis
         table, rows = Edge, db.execute(_LINKS, (start, start + AFTER_ALL))
     decode = DECODERS[table].decode
     return [decode(doc) for (doc,) in rows]
+
+
+def _around(graph: Graph, query: Around) -> list[Row]:
+    """What Neo4j finds by following relationships is found here in the indexes that they mirror."""
+    owner, seeds = query.owner, graph.get_many(MemoryRow, [query.owner + ref for ref in query.seeds])
+    turns = [seed for seed in seeds if seed.thread]
+    sides = iter(graph.read([scan for turn in turns for scan in beside(turn, NEIGHBOURS)]))
+    runs = [[*reversed(next(sides)), turn, *next(sides)] for turn in turns]
+    memories = {memory.ref: memory for memory in (*seeds, *(turn for run in runs for turn in run))}
+    edges: dict[str, Edge] = {}
+    reached = [seed.ref for seed in seeds]
+    for _ in range(query.hops):
+        fresh = [e for e in graph.links(owner, reached) if e.weight > query.least and e.key not in edges]
+        heaviest = sorted(fresh, key=lambda edge: (-edge.weight, edge.key))[: query.width]
+        edges |= {edge.key: edge for edge in heaviest}
+        reached = sorted({ref for edge in heaviest for ref in (edge.a, edge.b)})
+    beyond = {ref for edge in edges.values() for ref in (edge.a, edge.b)}
+    beyond |= {fact.now for seed in seeds for fact in seed.outdated}
+    memories |= {
+        m.ref: m for m in graph.get_many(MemoryRow, [owner + ref for ref in beyond - memories.keys()])
+    }
+    return [
+        *memories.values(),
+        *graph.get_many(Trace, [memory.key for memory in memories.values()]),
+        *{Next(owner=owner, a=a.ref, b=b.ref) for run in runs for a, b in pairwise(run)},
+        *edges.values(),
+    ]

@@ -24,6 +24,9 @@ class VectorStore(Protocol):
     def rarities(self, scope: str, terms: Sequence[int]) -> list[float]:
         """The inverse document frequency of each term within a scope, or 0 where it never occurs."""
 
+    def dense(self, points: Sequence[str]) -> dict[str, Sequence[float]]:
+        """The dense vectors of those of these points that have one."""
+
     def ids(self, partition: int, before: int) -> Iterator[list[tuple[str, str]]]:
         """Pages of the id and scope of each point that was written from an offset under `before`."""
 
@@ -48,6 +51,9 @@ class Unindexed(VectorStore):
 
     def rarities(self, scope: str, terms: Sequence[int]) -> list[float]:
         return [0.0] * len(terms)
+
+    def dense(self, points: Sequence[str]) -> dict[str, Sequence[float]]:
+        return {}
 
     def ids(self, partition: int, before: int) -> Iterator[list[tuple[str, str]]]:
         return iter(())

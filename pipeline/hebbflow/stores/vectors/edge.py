@@ -84,6 +84,11 @@ class EdgeVectors:
         found = self._query([_request(Search(scope=scope, limit=1, terms=[t]), [SPARSE]) for t in terms])
         return list(map(rarity_of, terms, found))
 
+    def dense(self, points: Sequence[str]) -> dict[str, Sequence[float]]:
+        with self._engine() as shard:
+            found: list[Any] = shard.retrieve(list(points), False, [DENSE])
+        return {_hex(point.id): vector for point in found if (vector := (point.vector or {}).get(DENSE))}
+
     def ids(self, partition: int, before: int) -> Iterator[list[tuple[str, str]]]:
         written = edge.FieldCondition("offset", range=edge.RangeFloat(lt=before))
         where, after = edge.Filter(must=[_is("partition", partition), written]), None

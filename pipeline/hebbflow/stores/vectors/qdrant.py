@@ -56,6 +56,11 @@ class QdrantVectors:
         found = self._query([_request(Search(scope=scope, limit=1, terms=[t]), [SPARSE]) for t in terms])
         return list(map(rarity_of, terms, found))
 
+    def dense(self, points: Sequence[str]) -> dict[str, Sequence[float]]:
+        with self._server() as client:
+            found: list[Any] = client.retrieve(self._collection, list(map(_uuid, points)), False, [DENSE])
+        return {_hex(point.id): vector for point in found if (vector := (point.vector or {}).get(DENSE))}
+
     def ids(self, partition: int, before: int) -> Iterator[list[tuple[str, str]]]:
         written = models.FieldCondition(key="offset", range=models.Range(lt=before))
         where, after = models.Filter(must=[_is("partition", partition), written]), None

@@ -1,0 +1,22 @@
+"""The user summary: the few things that every prompt must have."""
+
+from collections.abc import Iterable
+
+from hebbflow_schemas.rows import MemoryRow
+
+MOST_LINES = 24
+"""Besides pins."""
+
+
+def summary_of(standing: Iterable[MemoryRow]) -> list[MemoryRow]:
+    """Pins, then the weightiest and latest. A line that says nothing which an earlier one lacks is left out."""
+    lines: list[tuple[MemoryRow, set[str]]] = []
+    for memory in sorted(standing, key=lambda m: (m.pinned, m.priority or 0, m.position), reverse=True):
+        words = set(" ".join(memory.terms).split())
+        known = (
+            words <= more and (memory.kind, memory.whose) == (other.kind, other.whose)
+            for other, more in lines
+        )
+        if memory.pinned or not (words and any(known)):
+            lines.append((memory, words))
+    return [memory for memory, _ in lines[: MOST_LINES + sum(memory.pinned for memory, _ in lines)]]
