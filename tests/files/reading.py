@@ -1,6 +1,8 @@
 """Reads samples as the command line does."""
 
 import io
+import json
+import zipfile
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +23,20 @@ class Pipe(io.RawIOBase):
 
 def sample(name: str) -> str:
     return (SAMPLES / name).read_text(encoding="utf-8")
+
+
+def zipped(members: dict[str, str | bytes]) -> bytes:
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in members.items():
+            archive.writestr(name, data)
+    return file.getvalue()
+
+
+def picked(data: Any, *names: str, **options: Any) -> list[tuple[Any, ...]]:
+    """Some fields of each turn. A list or an object is read as JSON."""
+    data = data if isinstance(data, str | bytes) else json.dumps(data)
+    return [tuple(map(turn.get, names)) for turn in turns(data, **{"user": "ana", **options})]
 
 
 def reads(data: str | bytes, **options: Any) -> list[Read]:

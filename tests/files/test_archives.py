@@ -1,22 +1,12 @@
 import gzip
-import io
-import zipfile
 
 import pytest
 
 from hebbflow.ingest.files import ReadOptions, read_turns
 from hebbflow_schemas.errors import InvalidInput
-from tests.files.reading import Pipe, reads, sample, texts, turns
+from tests.files.reading import Pipe, reads, sample, texts, turns, zipped
 
 LINES = sample("turns.jsonl").encode()
-
-
-def zipped(members: dict[str, str | bytes]) -> bytes:
-    file = io.BytesIO()
-    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, data in members.items():
-            archive.writestr(name, data)
-    return file.getvalue()
 
 
 PACKED = {"plain": LINES, "gzip": gzip.compress(LINES), "zip": zipped({"a/t.jsonl": LINES, "a.png": "x"})}

@@ -1,5 +1,9 @@
 import json
 
+import pytest
+
+from hebbflow_agents.ingest.records import turn_id_of
+from hebbflow_schemas.events import Turn
 from hebbflow_schemas.rows import natural_order
 from tests.files.reading import reads, turns
 
@@ -35,3 +39,12 @@ def test_mending_a_row_keeps_the_ids_after_it():
 
 def test_a_row_with_a_time_is_named_by_intake():
     assert "turn_id" not in turns("user,text,time\nana,hi,2025-03-14\n")[0]
+
+
+@pytest.mark.parametrize("time", [{}, {"time": "2025-03-14"}])
+@pytest.mark.parametrize("details", [{"is_bot": True}, {"type": "human"}, {"ticket_id": 4}])
+def test_what_a_closer_reading_adds_does_not_rename_a_turn(time, details):
+    bare, detailed = (
+        turns(json.dumps({"user": "ana", "text": "hi"} | time | more))[0] for more in ({}, details)
+    )
+    assert turn_id_of(Turn(**bare), 0) == detailed["turn_id"]

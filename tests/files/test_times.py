@@ -89,3 +89,28 @@ def test_any_value_gives_a_time_or_a_reason(value):
         assert read_time(value).utcoffset() is not None
     except InvalidInput as error:
         assert str(error)
+
+
+@pytest.mark.parametrize("column", ["timestamp_ms", "Created On", "dateSent", "posted_at"])
+def test_a_time_under_another_usual_name_is_read(column):
+    assert turns(f"user,text,{column}\nana,hi,1741944600000\n")[0]["timestamp"].startswith("2025-03-14")
+
+
+@pytest.mark.parametrize(
+    ("row", "path"),
+    [
+        ('"Datum": "14.03.2025"', "Datum"),
+        ('"loggedAt": 1741944600', "loggedAt"),
+        ('"meta": {"when": "March 14, 2025"}', "meta.when"),
+    ],
+)
+def test_a_time_under_an_unknown_name_is_asked_about(row, path):
+    line = f'{{"user": "ana", "text": "hi", {row}}}'
+    with pytest.raises(InvalidInput, match=f'--field "timestamp={path}"'):
+        reads(line)
+    assert turns(line, fields={"timestamp": path})[0]["timestamp"].startswith("2025-03-14")
+    assert "timestamp" not in turns(line, fields={"timestamp": ""})[0]
+
+
+def test_a_number_that_only_looks_like_a_time_is_left_alone():
+    assert "timestamp" not in turns("user,text,phone,app,year\nana,hi,1741944600,1.2.10,2025\n")[0]

@@ -2,6 +2,7 @@
 
 from hebbflow.ingest.files.options import FORMATS, ReadOptions
 from hebbflow.ingest.files.reader import read_turns
+from hebbflow.ingest.files.reused_ids import ReusedIds
 from hebbflow.ingest.files.rows import Read
 
-__all__ = ["FORMATS", "Read", "ReadOptions", "read_turns"]
+__all__ = ["FORMATS", "Read", "ReadOptions", "ReusedIds", "read_turns"]

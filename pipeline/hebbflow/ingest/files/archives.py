@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from tempfile import TemporaryFile
 from typing import IO, Any
 
+from hebbflow.ingest.files.exports import messenger, slack, whatsapp
 from hebbflow.ingest.files.options import ReadOptions
 from hebbflow.ingest.files.peeking import peek
 from hebbflow_schemas.errors import InvalidInput, TooLarge
@@ -84,15 +85,26 @@ def _members(name: str, archive: zipfile.ZipFile, options: ReadOptions) -> list[
     if {"xl/workbook.xml", "content.xml"} & set(archive.namelist()):
         raise InvalidInput(f"{name}: is a spreadsheet. Save it as CSV.")
     shown = [member for member in archive.infolist() if not _HIDDEN.search(member.filename)]
-    members = [member for member in shown if _EXPORT.search(member.filename)]
-    members = members or [member for member in shown if _DATA.search(member.filename)]
+    members = _with_turns(sorted(shown, key=lambda member: natural_order(member.filename)))
     if not members:
-        raise InvalidInput(f"{name}: holds no conversations.json, and no JSON, JSONL, CSV or TSV file.")
+        raise InvalidInput(
+            f"{name}: holds no conversations.json, and no JSON, JSONL, CSV or TSV file. "
+            "If the tool offers HTML or JSON, export again as JSON."
+        )
     if any(member.flag_bits & 1 for member in members):
         raise InvalidInput(f"{name}: has a password. Unzip it first.")
     if sum(member.file_size for member in members) > options.unzipped_bytes:  # zipfile reads no more
         raise _too_large(name, options)
-    return sorted(members, key=lambda member: natural_order(member.filename))
+    return members
+
+
+def _with_turns(members: list[zipfile.ZipInfo]) -> list[zipfile.ZipInfo]:
+    def named(pattern: re.Pattern[str]) -> list[zipfile.ZipInfo]:
+        return [member for member in members if pattern.search(member.filename)]
+
+    if (people := named(slack.MEMBERS_FILE)) and (days := named(slack.DAY_FILE)):
+        return people + days  # the names first, since messages mention people by id
+    return named(_EXPORT) or named(messenger.THREAD_FILE) or named(whatsapp.CHAT_FILE) + named(_DATA)
 
 
 def _too_large(name: str, options: ReadOptions) -> TooLarge:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
+from hebbflow.ingest.files.rows import Row
 from hebbflow_schemas.errors import InvalidInput
 from hebbflow_schemas.paths import follow, steps_of
 
@@ -19,18 +20,38 @@ NAMES = {
     "role": "role sendertype senderrole authorrole",
     "speaker": "speaker sender from author sendername authorname name",
     "author_id": "authorid senderid",
-    "timestamp": "timestamp createdat sentat datetime createtime created ts time date",
+    "timestamp": "timestamp createdat sentat datetime createtime created ts time date "
+    "timestampms timestamputc createdatutc createdutc createdon createddate createdtime creationtime "
+    "creationdate datecreated createddatetime senton sentdate senttime senddate sendtime datesent "
+    "messagetime messagedate messagetimestamp postedat receivedat insertedat eventtime unixtime epoch",
     "revision": "revision",
     "replaces": "replaces",
     "metadata": "metadata",
     "tenant": "tenant tenantid",
 }
+# For rows in which none of the names above gives the conversation.
+TOPICS = (
+    "ticketid",
+    "ticket",
+    "ticketnumber",
+    "caseid",
+    "casenumber",
+    "dialogid",
+    "dialogueid",
+    "convid",
+    "roomid",
+)
+# Columns that are true for a bot's message, and for the user's.
+BOT_FLAGS = frozenset(("isbot", "bot", "frombot", "isfrombot", "isai", "isassistant", "isagent"))
+USER_FLAGS = frozenset(("isuser", "iscreatedbyuser", "fromuser", "isfromuser", "ishuman", "iscustomer"))
 MOST_NAMES_SHOWN = 12
 
+_HELP_DESK = {"customerid", "authortype", "requester", "requesterid"}
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 _REMARK = re.compile(r"\((utc|s|ms)\)", re.IGNORECASE)
 
 
+@lru_cache(maxsize=1024)
 def fold(name: str) -> str:
     return _NOT_A_LETTER.sub("", _REMARK.sub("", name)).lower()
 
@@ -47,6 +68,19 @@ class Columns:
     nested: dict[str, tuple[str, ...]]
     date_and_time: tuple[str, str] | None
     doubt: str | None
+    topic: str | None
+    """A ticket or the like, which stands for the conversation."""
+    staff: str | None
+    """In a help desk's export, the name of the person who answers."""
+    spare: tuple[str, ...]
+    role_is_flag: bool
+
+    def row(self, place: str, cells: dict[str, Any]) -> Row:
+        row = Row(place, self.pick(cells), self.doubt, spare={name: cells[name] for name in self.spare})
+        if self.topic and cells[self.topic] not in (None, ""):
+            row.details["conversation_id"] = cells[self.topic]
+        row.staff = cells[self.staff] if self.staff else None
+        return row
 
     def pick(self, row: dict[str, Any]) -> dict[str, Any]:
         fields = {field: row[name] for field, name in self.named.items()}
@@ -64,11 +98,16 @@ class Columns:
 def columns_of(names: tuple[str, ...], chosen: tuple[tuple[str, str], ...]) -> Columns:
     """What `--field` has chosen comes first. The other fields are guessed from the other names."""
     named, nested = _chosen(names, chosen)
+    if role_is_flag := fold(named.get("role", "")) in BOT_FLAGS | USER_FLAGS:
+        del named["role"]  # true and false are not roles, but a spare flag is read as one
     free: dict[str, list[str]] = {}
     for name in names:
         if name not in named.values():
             free.setdefault(fold(name), []).append(name)
     doubt, date_and_time = None, None
+    topic = next((free[name][0] for name in TOPICS if name in free), None)
+    is_help_desk = topic and fold(topic).startswith(("ticket", "case")) and _HELP_DESK & set(map(fold, names))
+    staff = free.pop("agent")[0] if is_help_desk and "agent" in free else None
     for field, spellings in NAMES.items():
         found = [spelling for spelling in spellings.split() if spelling in free]
         if not found or field in dict(chosen):
@@ -79,9 +118,14 @@ def columns_of(names: tuple[str, ...], chosen: tuple[tuple[str, str], ...]) -> C
         named[field] = field if field in rivals else rivals[0]
         if len(rivals) > 1 and rivals.count(field) != 1:
             doubt = f"{field} could be any of {listed(rivals)}. Rename one, or pass --field {field}=COLUMN."
-        if found == ["time", "date"]:
+        if found[:2] == ["time", "date"]:
             date_and_time = free["date"][0], free["time"][0]
-    return Columns(named, nested, date_and_time, doubt)
+    if "conversation_id" in named or "conversation_id" in dict(chosen):
+        topic = None
+    # The speaker stays spare, since it may be an object that also says whether its author is a bot.
+    used = {name for field, name in named.items() if field != "speaker"} | {topic, staff}
+    spare = tuple(name for name in names if name not in used)
+    return Columns(named, nested, date_and_time, doubt, topic, staff, spare, role_is_flag)
 
 
 def _chosen(

@@ -95,8 +95,14 @@ class Cursor:
                     cause = f"{self._name} line {line}: is cut off, or is not JSON: {error.msg}."
                     raise self._fault or InvalidInput(cause) from None
             except (RecursionError, ValueError):
-                raise InvalidInput(f"{self.place}: is nested too deeply or holds a huge number.") from None
-            raise TooLarge(f"{self.place}: holds a value of more than {longest} characters.")
+                raise InvalidInput(
+                    f"{self.place}: is nested too deeply or holds a huge number. "
+                    "If it is a tree of messages, export it as a flat list."
+                ) from None
+            raise TooLarge(
+                f"{self.place}: holds a value of more than {longest} characters. "
+                "Export fewer messages at a time."
+            )
 
     def _move(self, to: int) -> None:
         self._line += self._buffer.count("\n", self._at, to)

@@ -7,7 +7,8 @@ from typing import Any
 from hebbflow.ingest.files.columns import fold
 from hebbflow.ingest.files.cursor import Cursor
 from hebbflow.ingest.files.decoding import REMARKS, lines_of
-from hebbflow.ingest.files.options import ReadOptions
+from hebbflow.ingest.files.exports import must_be_whole
+from hebbflow.ingest.files.exports.telegram import leads_to_chats
 from hebbflow.ingest.files.rows import Row
 from hebbflow.ingest.files.shapes import LISTS, MOST_LEVELS, Shapes
 from hebbflow_schemas.errors import InvalidInput
@@ -18,8 +19,8 @@ LONGEST_WHOLE_WRAPPER = 4 * 2**20
 _DECODER = json.JSONDecoder(strict=False)
 
 
-def jsonl_rows(name: str, text: Iterator[str], options: ReadOptions) -> Iterator[Row]:
-    shapes = Shapes(options)
+def jsonl_rows(name: str, text: Iterator[str], shapes: Shapes) -> Iterator[Row]:
+    options = shapes.options
     for number, line in lines_of(text, options.record_characters):
         place = f"{name} line {number}"
         if line is None:
@@ -42,8 +43,8 @@ def _parse(line: str) -> Any:
     return value if end == len(line) else load_json(line)
 
 
-def json_rows(name: str, text: Iterator[str], options: ReadOptions) -> Iterator[Row]:
-    cursor, shapes, first = Cursor(name, text), Shapes(options), True
+def json_rows(name: str, text: Iterator[str], shapes: Shapes) -> Iterator[Row]:
+    cursor, options, first = Cursor(name, text), shapes.options, True
     while start := cursor.next_document():
         place = cursor.place
         if start == "[":
@@ -79,10 +80,11 @@ def _wrapper(cursor: Cursor, shapes: Shapes, inherited: dict[str, Any], levels: 
         key = str(cursor.value(longest))
         cursor.take(":")
         start = cursor.next_character()
-        if fold(key) in LISTS and (start == "[" or (start == "{" and levels)):
-            told = inherited | shapes.heritage(outer)
+        holds_rows = (fold(key) in LISTS or leads_to_chats(outer, key)) and not must_be_whole(outer)
+        if holds_rows and (start == "[" or (start == "{" and levels)):
+            told, inside = inherited | shapes.heritage(outer), shapes.within(outer)
             yield from (
-                _array(cursor, shapes, told) if start == "[" else _wrapper(cursor, shapes, told, levels - 1)
+                _array(cursor, inside, told) if start == "[" else _wrapper(cursor, inside, told, levels - 1)
             )
         else:
             before = cursor.taken

@@ -8,6 +8,7 @@ from hebbflow_schemas.errors import InvalidInput
 from hebbflow_schemas.events import Turn
 
 FORMATS = ("jsonl", "json", "csv", "tsv", "openai", "chatgpt", "claude")
+TURN_ROLES = ("user", "assistant", "system", "tool")
 TURN_FIELDS = tuple(name for name in Turn.model_fields if name != "version")
 
 
@@ -19,6 +20,8 @@ class ReadOptions:
     conversation: str | None = None
     fields: dict[str, str] = field(default_factory=dict)
     """Turn field to column or path. An empty column keeps that field from being guessed."""
+    roles: dict[str, str] = field(default_factory=dict)
+    """A speaker, or a file's own word for a role, to one of `TURN_ROLES`."""
     day_first: bool | None = None
     """None refuses dates that could be read both ways."""
     timezone: str | tzinfo | None = UTC
@@ -37,6 +40,9 @@ class ReadOptions:
         for name in self.fields:
             if name not in TURN_FIELDS:
                 raise InvalidInput(f'--field names "{name}". Choose from {", ".join(TURN_FIELDS)}.')
+        for role in self.roles.values():
+            if role not in TURN_ROLES:
+                raise InvalidInput(f'--role gives "{role}". Choose from {", ".join(TURN_ROLES)}.')
         self.zone()
 
     def zone(self) -> tzinfo:

@@ -9,23 +9,21 @@ from typing import BinaryIO
 from hebbflow.ingest.files.archives import unpack
 from hebbflow.ingest.files.decoding import REMARKS, SAMPLE, decode
 from hebbflow.ingest.files.documents import json_rows, jsonl_rows
+from hebbflow.ingest.files.exports import whatsapp
+from hebbflow.ingest.files.exports.setting import Setting
 from hebbflow.ingest.files.options import ReadOptions
 from hebbflow.ingest.files.peeking import peek
 from hebbflow.ingest.files.rows import Read, Row
+from hebbflow.ingest.files.shapes import Shapes
+from hebbflow.ingest.files.stray_times import STRAY_TIME
 from hebbflow.ingest.files.tables import table_rows
 from hebbflow.ingest.files.turns import NO_USER, turns_of
 from hebbflow_schemas.errors import InvalidInput
 
 HOPELESS_AFTER = 1000
 
-Reader = Callable[[str, Iterator[str], ReadOptions], Iterator[Row]]
-
-_READERS: dict[str | None, Reader] = {
-    "jsonl": jsonl_rows,
-    "json": json_rows,
-    "csv": table_rows,
-    "tsv": table_rows,
-}
+_READ_AS_GIVEN = ("jsonl", "json", "csv", "tsv")
+_WEB_PAGE = re.compile(r"<(!doctype html|html)", re.IGNORECASE)
 _JSON = re.compile(r"""\{\s*(["'}]|$)|\[\s*([\[\]{"]|$|(\d+|null)\s*,)""")
 
 
@@ -42,10 +40,26 @@ def read_turns(
             stream = stack.enter_context(file.open("rb")) if isinstance(file, Path) else file
         except OSError as error:
             raise InvalidInput(f"{file}: cannot be read ({error.strerror}).") from None
+        members: dict[str, str] = {}
+        folder = f"{file.absolute().parent.name}/" if isinstance(file, Path) else ""
         for name, chunks in unpack(_name(file), stream, options, on_bytes or (lambda _: None)):
-            head, text = peek(decode(name, chunks), SAMPLE, len)
-            reader = _READERS.get(options.format) or _guess(name, "".join(head), options)
-            yield from _unless_hopeless(turns_of(reader(name, text, options), options))
+            setting = Setting(folder + name, options.user, members=members)
+            yield from _unless_hopeless(
+                turns_of(_rows(name, decode(name, chunks), options, setting), options)
+            )
+
+
+def _rows(name: str, text: Iterator[str], options: ReadOptions, setting: Setting) -> Iterator[Row]:
+    head, text = peek(text, SAMPLE, len)
+    match options.format if options.format in _READ_AS_GIVEN else _guess(name, "".join(head), options):
+        case "jsonl":
+            return jsonl_rows(name, text, Shapes(options, setting))
+        case "json":
+            return json_rows(name, text, Shapes(options, setting))
+        case "whatsapp":
+            return whatsapp.rows(name, text, options)
+        case _:
+            return table_rows(name, text, options)
 
 
 def _name(file: Path | BinaryIO) -> str:
@@ -53,23 +67,29 @@ def _name(file: Path | BinaryIO) -> str:
     return Path(name).name if isinstance(name, str) and name != "<stdin>" else "standard input"
 
 
-def _guess(name: str, sample: str, options: ReadOptions) -> Reader:
+def _guess(name: str, sample: str, options: ReadOptions) -> str:
     """By content, since standard input has no name and many a `.json` file holds lines."""
     lines = [line.strip() for line in sample.lstrip("\ufeff").split("\n")]
     lines = [line for line in lines if line and not line.startswith(REMARKS)][:20]
     if not lines:
-        return table_rows if sample.strip() else jsonl_rows
+        return "csv" if sample.strip() else "jsonl"
+    if whatsapp.starts_a_message(lines[0]) and any(
+        ": " in line and whatsapp.starts_a_message(line) for line in lines
+    ):
+        return "whatsapp"
+    if _WEB_PAGE.match(lines[0]):
+        raise InvalidInput(f"{name}: is a web page. Export the chat again as JSON, or give the export's zip.")
     whole = [line[0] + line[-1] in ("{}", "[]") and bool(_JSON.match(line)) for line in lines]
     opens_a_list = lines[0].startswith("[") or lines[0].endswith(("[", "{"))
     if len(lines) > 1 and (whole[0] or (not opens_a_list and sum(whole) * 2 >= len(lines))):
-        return jsonl_rows
+        return "jsonl"
     if name.lower().removesuffix(".gz").endswith((".jsonl", ".ndjson")) and not (opens_a_list or whole[0]):
-        return jsonl_rows
-    return json_rows if options.format or _JSON.match("\n".join(lines)) else table_rows
+        return "jsonl"
+    return "json" if options.format or _JSON.match("\n".join(lines)) else "csv"
 
 
 def _unless_hopeless(reads: Iterator[Read]) -> Iterator[Read]:
-    """Rows that all lack a text or a user are one fault of the file, not one of each row."""
+    """Rows that all lack a text, a user or a time are one fault of the file, not one of each row."""
     head, reads = peek(reads, HOPELESS_AFTER, lambda read: 1 if _lacks(read) else HOPELESS_AFTER)
     if head and all(map(_lacks, head)):
         raise InvalidInput(f"{head[0].place}: {head[0].error}")
@@ -77,4 +97,4 @@ def _unless_hopeless(reads: Iterator[Read]) -> Iterator[Read]:
 
 
 def _lacks(read: Read) -> bool:
-    return read.error is not None and read.error.startswith(("has no text", NO_USER))
+    return read.error is not None and read.error.startswith(("has no text", NO_USER, STRAY_TIME))

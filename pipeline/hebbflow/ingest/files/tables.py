@@ -71,7 +71,7 @@ def _header(name: str, head: list[Line], options: ReadOptions) -> Split:
             f"{name}: is not a known format. Give JSONL, JSON, a chat export, or a table with a text column."
         )
     for field, column in chosen:
-        if column and field not in found:
+        if column and field not in found and not (field == "role" and columns.role_is_flag):
             raise InvalidInput(f'{where}: --field names "{column}", but the columns are {listed(header)}.')
     if "text" not in found:
         raise InvalidInput(f"{where}: no text column among {listed(header)}. Pass --field text=COLUMN.")
@@ -97,7 +97,13 @@ def _row(place: str, cells: list[str], header: tuple[str, ...], columns: Columns
     for column in {steps[0] for steps in columns.nested.values()}:
         with suppress(InvalidInput):
             row[column] = load_json(row[column])
-    fields = columns.pick(row)
+    found = columns.row(place, row)
+    found.error = _tidy(found.fields) or _tidy(found.details)
+    return found
+
+
+def _tidy(fields: dict[str, Any]) -> str | None:
+    """Undoes what spreadsheets do to cells, or says why that cannot be done."""
     for field, cell in fields.items():
         if field == "text" or not isinstance(cell, str):
             continue
@@ -107,6 +113,5 @@ def _row(place: str, cells: list[str], header: tuple[str, ...], columns: Columns
         elif field in _NUMERIC and (whole := _WHOLE.fullmatch(cell)):
             fields[field] = whole[1]
         elif field in _NUMERIC and _ROUNDED.fullmatch(cell):
-            cause = f'"{field}" is "{cell}", which has lost digits to a spreadsheet. Save the column as text.'
-            return Row(place, fields, cause)
-    return Row(place, fields)
+            return f'"{field}" is "{cell}", which has lost digits to a spreadsheet. Save the column as text.'
+    return None
