@@ -78,3 +78,14 @@ def test_a_help_desk_has_a_conversation_for_each_ticket_and_no_agent():
 def test_padding_makes_no_other_user(padded):
     assert picked(json.dumps({"user_id": padded, "text": "a"}), "user_id") == [("bo",)]
     assert picked("text\na\n", "user_id", user=padded) == [("bo",)]
+
+
+def test_a_reply_in_the_same_row_is_the_assistants_turn():
+    table = "id,prompt,Bot Response\n1,Hi,Good day\n2,Bye,\n"
+    assert picked(table, "turn_id", "text", "role", fields={"text": "prompt"}) == [
+        ("1", "Hi", None),
+        ("1-reply", "Good day", "assistant"),
+        ("2", "Bye", None),
+    ]
+    assert "may be a bot's" in reads(table, user="ana", fields={"text": "Bot Response"})[0].error
+    assert picked(table, "text", fields={"text": "prompt", "role": ""}) == [("Hi",), ("Bye",)]

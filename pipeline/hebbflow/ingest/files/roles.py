@@ -7,6 +7,7 @@ from typing import Any
 
 from hebbflow.ingest.files.columns import BOT_FLAGS, USER_FLAGS, fold
 from hebbflow.ingest.files.options import ReadOptions
+from hebbflow.ingest.files.pairs import names_a_reply
 from hebbflow.ingest.files.rows import Row
 from hebbflow_schemas.errors import InvalidInput
 
@@ -39,6 +40,7 @@ class Roles:
     def __init__(self, options: ReadOptions, opening: Iterable[Row]) -> None:
         self._given = {_key(name): role for name, role in options.roles.items()}
         self._guessing = options.fields.get("role") != ""
+        self._reads_replies = names_a_reply(options.fields.get("text", ""))
         self._user_is_unnamed = any(map(_calls_its_speaker_user, opening))
 
     def of(self, turn: dict[str, Any], row: Row) -> dict[str, Any]:
@@ -85,6 +87,11 @@ class Roles:
 
     def _unmarked(self, speaker: str | None, spare: dict[str, Any]) -> str | None:
         """A turn with no role is the user's, unless something in the file casts doubt on that."""
+        if self._reads_replies:
+            raise InvalidInput(
+                "is read from a column of replies, which may be a bot's. Give the user's column as "
+                "--field text=COLUMN to read both, or pass --field role= if the replies are the user's."
+            )
         if speaker:
             name = fold(speaker)
             if _SURELY_A_BOT.fullmatch(name):

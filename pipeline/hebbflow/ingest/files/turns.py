@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from hebbflow.ingest.files.options import ReadOptions
+from hebbflow.ingest.files.pairs import reply_in
 from hebbflow.ingest.files.peeking import peek
 from hebbflow.ingest.files.roles import Roles
 from hebbflow.ingest.files.rows import Read, Row
@@ -20,6 +21,7 @@ from hebbflow_schemas.names import fingerprint
 OPENING_ROWS = 8
 NO_USER = "has no user. Pass --user, or --field user_id=COLUMN."
 
+_SHARED_WITH_A_REPLY = ("user_id", "tenant", "agent_id", "conversation_id", "timestamp")
 _IDS = ("user_id", "tenant", "agent_id", "conversation_id", "author_id")
 
 
@@ -32,10 +34,13 @@ def turns_of(rows: Iterator[Row], options: ReadOptions) -> Iterator[Read]:
             yield Read(row.place, error=row.error, withheld=row.withheld)
             continue
         try:
-            read = Read(row.place, file.turn(row, number))
+            turn = file.turn(row, number)
         except InvalidInput as error:
-            read = Read(row.place, error=str(error))
-        yield read
+            yield Read(row.place, error=str(error))
+            continue
+        yield Read(row.place, turn)
+        if reply := file.reply(row, turn):
+            yield Read(f"{row.place}, its reply", reply)
 
 
 def name_of_texts(rows: list[Row], width: int) -> str:
@@ -47,6 +52,7 @@ class _File:
         self._name = name_of_texts(opening, width=12)
         self._speller, self._roles = Speller(options), Roles(options, opening)
         self._wants_times = options.fields.get("timestamp") != ""
+        self._wants_roles = options.fields.get("role") != ""
 
     def turn(self, row: Row, number: int) -> dict[str, Any]:
         around = self._speller.defaults | self._speller.fields(row.inherited or {})
@@ -71,6 +77,14 @@ class _File:
             elif around | own != turn:
                 turn["turn_id"] = _id_by_content(around | own)
         return turn
+
+    def reply(self, row: Row, turn: dict[str, Any]) -> dict[str, Any] | None:
+        """The second turn of a row that has no role and holds a reply. Its id sorts after the first's."""
+        if "role" in turn or not self._wants_roles or not (text := reply_in(row.spare)):
+            return None
+        turn_id = turn.get("turn_id") or _id_by_content(turn)
+        shared = {name: turn[name] for name in _SHARED_WITH_A_REPLY if name in turn}
+        return shared | {"turn_id": turn_id and f"{turn_id}-reply", "role": "assistant", "text": text}
 
     def _id_by_position(self, stated: dict[str, Any], number: int) -> str:
         """A row with neither id nor time is named after its file's opening, its position and its content.
