@@ -1,5 +1,7 @@
 """Programs written against a release keep working, and what they stored comes through whole."""
 
+from neo4j import GraphDatabase
+
 import json
 import shutil
 import signal
@@ -85,7 +87,9 @@ def test_an_export_is_imported_whole(written, folder):
         assert {"seen": observed(memory), "digest": memory.digest("ana")} == written[1]
 
 
-def test_a_deployment_migrates_by_one_command_while_it_serves(deployment, released, run, tmp_path):
+def test_a_deployment_migrates_by_one_command_while_it_serves(deployment, neo4j, released, run, tmp_path):
+    with GraphDatabase.driver(neo4j.url) as driver:  # other tests have stamped the server as format 2
+        driver.execute_query("MATCH (stamp:Format) DELETE stamp")
     new, old = dict(deployment.settings), deployment.settings | released
     api = deployment.enter_context(Api(tmp_path / "old-api", old))
     worker = deployment.enter_context(Worker(tmp_path / "old-worker", old))

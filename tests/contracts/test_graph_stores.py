@@ -217,7 +217,7 @@ def test_a_dropped_space_is_empty_for_good_and_its_neighbours_are_untouched(stor
         write(each, [*one_of_each(), edge(1, 2)])
     store.drop(graph.space)
     assert not any(graph.read(everything))
-    assert all(len(rows) == 1 for other in others for rows in other.read(everything))
+    assert [list(map(len, other.read(everything))) for other in others] == [[3, *[1] * len(TABLES)]] * 2
     with pytest.raises(Fenced):
         write(graph, [turn(1)])
 

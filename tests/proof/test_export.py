@@ -1,5 +1,7 @@
 """An export is the backup, and the way from one deployment to another."""
 
+from hebbflow import Misconfigured
+
 import json
 
 import pytest
@@ -82,7 +84,7 @@ def test_tenants_are_exported_and_imported_apart(exported, memory, elsewhere, tm
     [
         (lambda data: data[: len(data) // 2], "cut short"),
         (lambda data: data.replace(b"kayak", b"canoe"), "changed"),
-        (lambda data: data.replace(b'"version": 1', b'"version": 2'), "newer"),
+        (lambda data: data.replace(b'"version": 2', b'"version": 3'), "newer"),
         (lambda data: b"", "not a hebbflow export"),
         (lambda data: data + b"\xff", "UTF-8"),
     ],
@@ -97,6 +99,7 @@ def test_nothing_of_a_damaged_file_is_imported(exported, elsewhere, damage, caus
 def test_a_record_that_no_store_could_take_never_reaches_the_journal(exported, elsewhere):
     sound = json.loads(next(read_export(exported)))
     said = sound["body"]
+    statement = {"start": 0, "end": 1, "act": "fact", "confidence": 1, "gist": "AAAA"}
     for change in (
         {"owner": "ana"},
         {"at": -1},
@@ -106,9 +109,13 @@ def test_a_record_that_no_store_could_take_never_reaches_the_journal(exported, e
         {"body": said | {"vectors": {"embedder": "static", "data": "AAAA"}}},
         {"body": {"is": "recalled", "used": ["", "x"]}},
         {"body": {"is": "erased", "reach": "conversation", "name": ""}},
-        {"body": {"is": "unheard of"}},
+        {"body": said | {"reading": {"reader": "r", "statements": [statement]}}},
+        {"body": None},
     ):
         write_export(exported, [json.dumps(sound | change)])
         with pytest.raises(InvalidInput, match="not a record of an export"):
             elsewhere.import_(exported)
+    write_export(exported, [json.dumps(sound | {"body": {"is": "unheard of"}})])
+    with pytest.raises(Misconfigured, match="Upgrade"):
+        elsewhere.import_(exported)
     assert elsewhere.verify().records == 0

@@ -160,10 +160,10 @@ def test_a_migration_to_another_embedder_keeps_the_digest_and_is_not_repeated(fa
     class Shorter(StaticEmbedder):
         dimensions = 64
 
-        def embed(self, texts):
+        def embed(self, texts, questions=False):
             return StaticEmbedder().embed(texts)[:, :64]
 
-    embedders = {"static": StaticEmbedder(), "shorter": Shorter()}
+    embedders = {"static": StaticEmbedder(), "st:shorter": Shorter()}
     monkeypatch.setattr("hebbflow.runtime.models.open_embedder", lambda name, _: embedders[name])
     with Memory(folder) as memory:
         tell(memory)
@@ -181,9 +181,9 @@ def test_a_migration_to_another_embedder_keeps_the_digest_and_is_not_repeated(fa
 
 def test_rederiving_replaces_what_sleep_made_and_nothing_else(faults, folder):
     def derived(memory):
-        return {each.text for each in memory.memories("ana") if each.layer == "semantic"}
+        return {(each.kind, each.text) for each in memory.memories("ana") if each.layer == "semantic"}
 
-    with Memory(folder, sleep={"reflection": False}) as memory:
+    with Memory(folder, sleep={"autobiography": False}) as memory:
         tell(memory)
         with pytest.raises(InvalidInput, match="source"):  # or these turns would go too
             memory.add_turns([{"user_id": "ana", "text": "Slept well."}], source="sleep")
