@@ -1,6 +1,12 @@
-"""What the public topics carry: plain JSON, from any language. Unknown fields are ignored."""
+"""What the public topics carry: plain JSON, from any language. An unknown field is ignored, unless it is a
+misspelling of one that is absent.
+"""
 
+import json
+import re
 from datetime import datetime
+from difflib import get_close_matches
+from functools import lru_cache
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
@@ -22,7 +28,21 @@ class Event(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _null_is_absent(cls, data: Any) -> Any:
-        return {k: v for k, v in data.items() if v is not None} if isinstance(data, dict) else data
+        if not isinstance(data, dict):
+            return data
+        data = {name: value for name, value in data.items() if value is not None}
+        for name in data.keys() - cls.model_fields.keys():
+            if (meant := _misspelling_of(str(name)[:40], cls)) and meant not in data:
+                raise ValueError(f"{json.dumps(name)} is not a field; did you mean {json.dumps(meant)}?")
+        return data
+
+
+@lru_cache(maxsize=1024)
+def _misspelling_of(name: str, event: type[Event]) -> str | None:
+    """Ignoring `agentId` would file a turn under the wrong agent, and nobody would know."""
+    fields = {field.replace("_", ""): field for field in event.model_fields}
+    found = get_close_matches(re.sub(r"[\W_]", "", name.lower()), fields, 1, 0.88)
+    return fields[found[0]] if found else None
 
 
 class Turn(Event):

@@ -8,6 +8,7 @@ from typing import Any, Literal, TypeAlias
 
 from msgspec import Struct
 
+from hebbflow_schemas.fields import DEFAULT
 from hebbflow_schemas.readings import Kind, Reading, Span
 
 Layer: TypeAlias = Literal["episodic", "semantic", "procedural", "core"]
@@ -44,9 +45,14 @@ class Said(Body, frozen=True, kw_only=True, tag="said.2"):
     revision: int = 0
     named: bool = True
     """Whether the sender chose the id. Such ids order turns that share a timestamp."""
+    dated: bool = True
+    """Whether the sender gave the time."""
+    former_ref: str | None = None
+    """The ref that format 1 gave the same turn, so that one stored or forgotten before an upgrade is known."""
     metadata: dict[str, Any] = {}
     vectors: Vectors | None = None
     reading: Reading | None = None
+    tenant: str = DEFAULT
     sent: str | None = None
     """The text as it came, if some of it was not speech. No store holds this."""
 
@@ -171,6 +177,8 @@ class Purged(Body, frozen=True, kw_only=True):
     keys: list[str]
     event_ids: list[str]
     unlearn: list[str] = []
+    erased: list[str] = []
+    """The refs of erased turns. One that is sent again with no time would otherwise look new."""
 
 
 OfMemory: TypeAlias = Embedded | Read | Withheld

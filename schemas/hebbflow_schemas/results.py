@@ -152,6 +152,10 @@ class Receipt(Result):
 
     receipt_id: str
     requested_at: datetime
+    found: bool | None = Field(
+        None,
+        description="Of `forget`: whether any of it was there. An id that was not is refused if it comes later.",
+    )
     graph: datetime | None
     vectors: datetime | None
     journal: datetime | None = Field(description="When the records were tombstoned.")

@@ -11,6 +11,7 @@ from msgspec import Struct
 from hebbflow_schemas.names import conversation_name, scope_of
 from hebbflow_schemas.readings import Frame, Kind, Span
 from hebbflow_schemas.records import Layer
+from hebbflow_schemas.times import plausible
 
 LAYERS: dict[Kind, Layer] = {
     "turn": "episodic",
@@ -41,6 +42,11 @@ def stamp(number: int) -> str:
 
 def thread_of(owner: str, conversation_id: str, agent_id: str) -> str:
     return owner + conversation_name(conversation_id) + scope_of("", agent_id)
+
+
+def cues_of(owner: str) -> str:
+    """Where the ledger lists an owner's cues, by when their questions were asked."""
+    return "cues" + owner
 
 
 def natural_order(name: str) -> str:
@@ -190,6 +196,10 @@ class MemoryRow(Row, frozen=True, kw_only=True):
     @property
     def layer(self) -> Layer:
         return LAYERS[self.kind]
+
+    @property
+    def plausible_at(self) -> int:
+        return plausible(self.at, self.received_at)
 
     @property
     def position(self) -> str:
@@ -411,6 +421,8 @@ class LedgerRow(Row, frozen=True, kw_only=True):
 
     @property
     def evidence(self) -> str | None:
+        if self.kind == "cued" and not self.held:
+            return cues_of(self.owner) + stamp(self.at)
         group = "held" if self.held else self.attests
         return group and group + stamp(self.offset)
 
@@ -425,6 +437,7 @@ class Disposal(Row, frozen=True, kw_only=True):
     outcome: str
     since: int
     unlearn: str | None = None
+    erased: str | None = None
     listed: bool = False
 
     @property

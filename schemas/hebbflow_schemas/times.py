@@ -33,3 +33,8 @@ def moment_of(at: int, utc_offset: int = 0) -> datetime:
 def day_of(at: int, utc_offset: int = 0) -> date:
     """The date on the speaker's own calendar."""
     return date.fromordinal(EPOCH.toordinal() + (at + utc_offset * SECOND) // DAY)
+
+
+def plausible(at: int, received_at: int) -> int:
+    """A time that is more than a day ahead comes from a wrong clock, and counts as when it was received."""
+    return at if at <= received_at + DAY else received_at

@@ -1,7 +1,5 @@
 """Programs written against a release keep working, and what they stored comes through whole."""
 
-from neo4j import GraphDatabase
-
 import json
 import shutil
 import signal
@@ -11,6 +9,7 @@ import threading
 from itertools import count
 
 import pytest
+from neo4j import GraphDatabase
 
 from hebbflow import Memory
 from hebbflow.settings import RETIRED, load_settings

@@ -54,7 +54,9 @@ class Mirror:
 
     def structure(self):
         ends = "coalesce(a.text, a.name), type(r), coalesce(b.text, b.name)"
-        return sorted(self.ask(f"MATCH (a:Memory {{user_id: $user, deployment: $deployment}})-[r]->(b) RETURN {ends}"))
+        return sorted(
+            self.ask(f"MATCH (a:Memory {{user_id: $user, deployment: $deployment}})-[r]->(b) RETURN {ends}")
+        )
 
 
 @pytest.fixture
@@ -99,7 +101,9 @@ def test_relationships_depend_on_the_memories_present_and_not_on_their_history(m
         assert [SAID[2], "SUPERSEDES", SAID[0]] in graph.structure()
         graph.memory.forget(graph.user, "t2")
         assert graph.structure() == plain.structure()
-        assert graph.ask("MATCH (e:Entity {user_id: $user, deployment: $deployment}) RETURN e.name ORDER BY e.name") == [
+        assert graph.ask(
+            "MATCH (e:Entity {user_id: $user, deployment: $deployment}) RETURN e.name ORDER BY e.name"
+        ) == [
             ["bruno"],
             ["porto"],
         ]

@@ -1,12 +1,10 @@
 """An export is the backup, and the way from one deployment to another."""
 
-from hebbflow import Misconfigured
-
 import json
 
 import pytest
 
-from hebbflow import InvalidInput, Memory
+from hebbflow import InvalidInput, Memory, Misconfigured
 from hebbflow.api.client.export_file import read_export, write_export
 from hebbflow_schemas.errors import Forbidden
 from tests.proof.story import seen, tell, turn_ids

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from functools import partial
 from types import SimpleNamespace
 
 import pytest
@@ -9,6 +10,7 @@ from aiokafka import AIOKafkaProducer
 
 from hebbflow.ingest.decoding import Decoder, resent
 from hebbflow.ingest.origins import HEADER, Origin, origin_header
+from hebbflow.ingest.resending import TurnBatch
 from hebbflow.journal.broker import Inbound
 from hebbflow.journal.broker.topics import Topics
 from hebbflow.journal.signing import Keyring
@@ -24,7 +26,12 @@ KEYRING = Keyring(["a key of some length"])
 
 def decoder_of(settings, topics):
     """The runtime is a stand-in."""
-    return Decoder(SimpleNamespace(settings=settings, journal=SimpleNamespace(keyring=KEYRING)), topics)
+    runtime = SimpleNamespace(
+        settings=settings, journal=SimpleNamespace(keyring=KEYRING), catalog=SimpleNamespace(keyed=str)
+    )
+    decoder = Decoder(runtime, topics)
+    decoder.records = partial(decoder.records, turns=TurnBatch(runtime))
+    return decoder
 
 
 def turn(turn_id):

@@ -54,10 +54,13 @@ def fold(state: Slice, entry: Entry, rules: FoldRules) -> Verdict:
             _RULES[type(record.body)](state, entry, record, record.body, rules)
         state.put(_ledger_row(entry, record, held=verdict is HELD))
     elif not _is_the_original(state, entry, record):
-        owner, event_id, outcome = record.owner, record.event_id, verdict.outcome
         state.put(
             Disposal(
-                owner=owner, journal_key=entry.key, event_id=event_id, outcome=outcome, since=entry.offset
+                owner=record.owner,
+                journal_key=entry.key,
+                event_id=record.event_id,
+                outcome=verdict.outcome,
+                since=entry.offset,
             )
         )
     return verdict
@@ -93,6 +96,7 @@ def _ledger_row(entry: Entry, record: Record, *, held: bool) -> LedgerRow:
         ref=admission.ref_named_by(record),
         attests=scope_of(record.owner, record.agent_id) if attests and not held else None,
         held=held,
+        at=record.received_at if isinstance(body, records.Cued) else 0,
     )
     if not held or isinstance(body, ERASURES):
         return row

@@ -7,19 +7,28 @@ from hebbflow_schemas.names import conversation_name, ref_of, scope_of
 from hebbflow_schemas.queries import Get, Query
 from hebbflow_schemas.records import Cued, Derived, Erased, Forgot, OfMemory, Purged, Record, Said
 from hebbflow_schemas.rows import LedgerRow, Marker, MemoryRow
+from hebbflow_schemas.times import SECOND
 
 QUARANTINE = "quarantine"
+ERASED = "erased"
+"""Begins the name of the marker that an erased turn leaves."""
+FORGOT = "forgot"
+"""The marker of an owner's latest forgetting. A question from before it may be among what was forgotten."""
 ERASURES = (Forgot, Erased, Purged)
 """Records that nothing refuses, holds back or purges."""
 
 
 class Verdict(NamedTuple):
-    outcome: Literal["applied", "duplicate", "refused", "held"]
+    outcome: Literal["applied", "duplicate", "conflict", "refused", "held"]
     reason: str = ""
 
 
 APPLIED = Verdict("applied")
 DUPLICATE = Verdict("duplicate")
+CONFLICT = Verdict(
+    "conflict",
+    "its turn_id already names another turn; give it its own, or a higher revision to edit that one",
+)
 HELD = Verdict("held", "this user is quarantined; the record is kept and `hebbflow rebuild` will apply it")
 
 
@@ -40,7 +49,7 @@ def marker_names(record: Record) -> list[str]:
         keys += [owner + "retention", owner + "conversation" + conversation_name(body.conversation_id)]
         if body.author:
             keys += [body.author + "user", body.author + agent]
-    return keys
+    return [*keys, owner + FORGOT] if isinstance(body, Cued) else keys
 
 
 def needs(record: Record) -> list[Query]:
@@ -49,6 +58,9 @@ def needs(record: Record) -> list[Query]:
     queries += [Get(Marker, key) for key in marker_names(record)]
     if ref := ref_named_by(record):
         queries += [Get(Marker, owner + ref), Get(MemoryRow, owner + ref)]
+    if isinstance(said := record.body, Said):
+        queries += [] if said.dated else [Get(Marker, f"{owner}{ERASED}{ref}")]
+        queries += [Get(table, owner + said.former_ref) for table in (Marker, MemoryRow) if said.former_ref]
     if isinstance(record.body, Derived):
         queries += [Get(MemoryRow, owner + read) for read in record.body.reads]
     return queries
@@ -58,7 +70,7 @@ def judge(state: Slice, record: Record, rules: FoldRules) -> Verdict:
     if not isinstance(record.body, ERASURES) and any(bad.covers(record) for bad in rules.exclusions):
         return Verdict("refused", "a rebuild has left it out")
     if state.get(LedgerRow, record.owner + record.event_id):
-        return DUPLICATE
+        return _repeat_of(state, record, record.body) if isinstance(record.body, Said) else DUPLICATE
     if isinstance(record.body, ERASURES):
         return APPLIED
     for key in marker_names(record):
@@ -68,9 +80,45 @@ def judge(state: Slice, record: Record, rules: FoldRules) -> Verdict:
     ref = ref_named_by(record)
     if ref and (marker := state.get(Marker, record.owner + ref)):
         return Verdict("refused", marker.reason)
+    if isinstance(record.body, Said) and (earlier := _came_before(state, record, record.body)):
+        return earlier
     if state.get(Marker, record.owner + QUARANTINE):
         return HELD
     return _against_memories(state, record, ref) if ref else APPLIED
+
+
+def _repeat_of(state: Slice, record: Record, said: Said) -> Verdict:
+    """Only a redelivery is a duplicate. A retry may bear a later time, but is the same in all else."""
+    stored = state.get(MemoryRow, record.owner + ref_of(record.owner, said.id))
+    if stored is None or stored.revision != said.revision:
+        return DUPLICATE
+    same_place = (stored.agent_id, stored.conversation_id, stored.role) == (
+        record.agent_id,
+        said.conversation_id,
+        said.role,
+    )
+    return DUPLICATE if same_place and stored.text in (said.text, said.sent) else CONFLICT
+
+
+def _came_before(state: Slice, record: Record, said: Said) -> Verdict | None:
+    """A turn that was erased and is sent again with no time, or that format 1 knew under another id."""
+    owner = record.owner
+    if (
+        not said.dated
+        and record.reimported_at is None
+        and (marker := state.get(Marker, owner + ERASED + ref_of(owner, said.id)))
+    ):
+        return Verdict("refused", marker.reason)
+    if said.former_ref is None:
+        return None
+    marker, stored = state.get(Marker, owner + said.former_ref), state.get(MemoryRow, owner + said.former_ref)
+    if marker and (said.dated or record.received_at <= marker.at):
+        return Verdict("refused", marker.reason)
+    return (
+        DUPLICATE
+        if stored and (said.dated or abs(record.received_at - stored.received_at) < SECOND)
+        else None
+    )
 
 
 def _reaches(marker: Marker, record: Record) -> bool:

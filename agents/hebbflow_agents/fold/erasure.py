@@ -7,17 +7,19 @@ Effects are written before the row that leads to them is deleted, so a large era
 in chunks, and folded again after a crash between two of them.
 """
 
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from functools import partial
 
 from msgspec.structs import replace
 
-from hebbflow_agents.fold.admission import QUARANTINE
+from hebbflow_agents.fold.admission import ERASED, FORGOT, QUARANTINE
+from hebbflow_agents.fold.association import LABILE
 from hebbflow_agents.fold.points import point_id, point_ids
 from hebbflow_agents.fold.slice import FoldRules, Slice
 from hebbflow_schemas.queries import Get, Links, Scan, under
 from hebbflow_schemas.records import Entry, Erased, Forgot, Purged, Record
-from hebbflow_schemas.rows import Disposal, LedgerRow, Marker, MemoryRow, Mind, Moment, Trace, stamp
+from hebbflow_schemas.rows import Disposal, LedgerRow, Marker, MemoryRow, Mind, Moment, Trace, cues_of, stamp
 
 _KEPT_FOR_EVER = ("forgot", "erased", "purged")
 _REASONS = {
@@ -35,6 +37,8 @@ def fold_forgot(state: Slice, entry: Entry, record: Record, forgot: Forgot, rule
     if state.get(Marker, owner + QUARANTINE):
         _dispose_of_held(state, entry, "forgotten", {owner + ref, *gone})
     unlearn(state, owner, [ref])
+    if not forgot.replaced:
+        _drop_questions(state, entry, record, [memory] if memory else [])
     reason = "a regenerated reply has replaced it" if forgot.replaced else "it was forgotten"
     state.put(Marker(owner=owner, name=ref, at=record.at, reason=reason))
 
@@ -50,7 +54,9 @@ def fold_erased(state: Slice, entry: Entry, record: Record, erased: Erased, rule
     _dispose_of_held(
         state, entry, "erased", gone, lambda row: owner + name in row.reached_by and row.at <= cutoff
     )
-    if erased.reach == "user":
+    if erased.reach in ("conversation", "retention"):
+        _drop_questions(state, entry, record, doomed)
+    elif erased.reach == "user":
         _erase_owner(state, entry, owner)
     elif erased.reach == "agent":
         _erase_mind(state, entry, owner + erased.name)
@@ -68,6 +74,9 @@ def fold_purged(state: Slice, entry: Entry, record: Record, purged: Purged, rule
         if row and row.journal_key == key and row.kind not in _KEPT_FOR_EVER:
             _undo(state, entry, row)
     unlearn(state, record.owner, purged.unlearn)
+    reason = "it was erased; give it a timestamp if it is a new turn, or pass reimport"
+    for ref in purged.erased:
+        state.put(Marker(owner=record.owner, name=ERASED + ref, at=record.at, reason=reason))
     for key in purged.keys:
         if disposal := state.get(Disposal, key):
             state.put(replace(disposal, listed=True))
@@ -104,8 +113,9 @@ def remove(
     state.require(Get(LedgerRow, memory.owner + event) for memory in memories for event in _events(memory))
     for memory in memories:
         ref = memory.ref if memory.kind == "turn" and unlearning(memory) else None
+        erased = memory.ref if memory.kind == "turn" and outcome == "erased" else None
         for event_id in _events(memory):
-            dispose(state, memory.owner, event_id, entry, outcome, ref)
+            dispose(state, memory.owner, event_id, entry, outcome, ref, erased)
         mark_withheld(state, memory.owner, memory.withholds or [], partial(_without, memory.ref))
         state.removed_points += point_ids(memory)
         state.delete(memory)
@@ -127,15 +137,20 @@ def _without(request: str, requests: list[str]) -> list[str]:
 
 
 def dispose(
-    state: Slice, owner: str, event_id: str, entry: Entry, outcome: str, ref: str | None = None
+    state: Slice,
+    owner: str,
+    event_id: str,
+    entry: Entry,
+    outcome: str,
+    unlearn: str | None = None,
+    erased: str | None = None,
 ) -> None:
+    """Move a record from the ledger to the queue of those that are to be purged."""
     if row := state.get(LedgerRow, owner + event_id):
-        key, since = row.journal_key, entry.offset
-        state.put(
-            Disposal(
-                owner=owner, journal_key=key, event_id=event_id, outcome=outcome, since=since, unlearn=ref
-            )
+        due = Disposal(
+            owner=owner, journal_key=row.journal_key, event_id=event_id, outcome=outcome, since=entry.offset
         )
+        state.put(replace(due, unlearn=unlearn, erased=erased))
         state.delete(row)
 
 
@@ -148,18 +163,34 @@ def unlearn(state: Slice, owner: str, refs: Sequence[str]) -> None:
             state.delete(trace)
 
 
-def _undo(state: Slice, entry: Entry, row: LedgerRow) -> None:
-    """Give up a record that counts here and was purged all the same.
+def _drop_questions(state: Slice, entry: Entry, record: Record, gone: Sequence[MemoryRow]) -> None:
+    """A cue is a question's vector, and names no turn. So those go that were asked as a removed turn came in."""
+    owner, start = record.owner, cues_of(record.owner)
+    if times := sorted(
+        memory.received_at for memory in gone if memory.kind == "turn" and memory.role == "user"
+    ):
+        low, high = (start + stamp(max(at, 0)) for at in (times[0] - LABILE, times[-1] + LABILE))
+        for cue in state.scan(Scan(LedgerRow, "evidence", low, high)):
+            if bisect_left(times, cue.at - LABILE) < bisect_left(times, cue.at + LABILE):
+                _undo(state, entry, cue, "forgotten")
+    earlier = state.get(Marker, owner + FORGOT)
+    at = max(record.at, earlier.at if earlier else 0)
+    state.put(Marker(owner=owner, name=FORGOT, at=at, reason="something was forgotten since its question"))
 
-    Stores from a backup, or of an unfinished rebuild, can hold a record and find what displaced it gone too.
+
+def _undo(state: Slice, entry: Entry, row: LedgerRow, outcome: str = "purged") -> None:
+    """Give up a record that still counts here.
+
+    That may be one which was purged: stores from a backup, or of an unfinished rebuild, can hold a record
+    and find what displaced it gone too.
     """
     memory = state.get(MemoryRow, row.owner + row.ref) if row.ref else None
     if memory and memory.events[:1] == [row.event_id]:
-        remove(state, [memory], entry, "purged")
+        remove(state, [memory], entry, outcome)
     elif memory and (cue := (row.event_id, row.journal_key)) in memory.cues:
         state.removed_points.append(point_id(memory.ref, row.journal_key, 0))
         state.put(replace(memory, cues=[other for other in memory.cues if other != cue]))
-    dispose(state, row.owner, row.event_id, entry, "purged")
+    dispose(state, row.owner, row.event_id, entry, outcome)
 
 
 def _dispose_of_held(

@@ -125,7 +125,7 @@ def _relations(facts: Sequence[MemoryRow]) -> tuple[NDArray[np.bool_], NDArray[n
 
 
 def _when(memory: MemoryRow) -> tuple[int, str]:
-    return memory.at, memory.tiebreak or "~"
+    return memory.plausible_at, memory.tiebreak or "~"
 
 
 def _touched(state: Slice) -> tuple[list[tuple[str, str]], list[MemoryRow]]:

@@ -16,6 +16,7 @@ from hebbflow_schemas.mapping import (
     TopicMapping,
     alternatives,
 )
+from hebbflow_schemas.names import fingerprint
 from hebbflow_schemas.parsing import load_json
 from hebbflow_schemas.paths import follow, steps_of
 from hebbflow_schemas.spelled_times import read_time
@@ -59,7 +60,11 @@ def unwrap_cloud_event(value: Any) -> Any:
             raise InvalidInput(f'"data_base64" is {error}') from None
     if not isinstance(data, dict):
         return data
-    defaults = {"timestamp": value.get("time"), "event_id": value.get("id")}
+    # An event's id is unique only within its source.
+    defaults = {
+        "timestamp": value.get("time"),
+        "event_id": value.get("id") and fingerprint(value["source"], value["id"]),
+    }
     return data | {name: item for name, item in defaults.items() if item and data.get(name) is None}
 
 

@@ -1,6 +1,6 @@
 """From public events to journal records, short of their readings and vectors."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from msgspec.structs import replace
@@ -15,7 +15,7 @@ from hebbflow_schemas.fields import DEFAULT
 from hebbflow_schemas.names import DERIVED_PREFIX, conversation_name, fingerprint, owner_of, ref_of, scope_of
 from hebbflow_schemas.readings import Kind, Reading
 from hebbflow_schemas.records import AnyBody, Erased, Forgot, Happened, Recalled, Record, Said
-from hebbflow_schemas.times import DAY, micros_or, utc_offset_of
+from hebbflow_schemas.times import DAY, micros_or, plausible, utc_offset_of
 
 MOST_SHOWN = 20
 
@@ -45,23 +45,35 @@ class Arrival:
         )
 
 
-def turn_id_of(turn: Turn, received_at: int) -> str:
-    """Without an id or a time, the same words in one conversation on one day are the same turn."""
+def turn_id_of(turn: Turn, arrival: Arrival, keyed: Callable[[str], str]) -> str:
+    """An id outlives its turn in markers and edges, so no one may be able to guess the text from it.
+
+    With a time, the same words are the same turn, by a `keyed` hash. With none, only a redelivery is.
+    """
     if turn.turn_id is not None:
         return turn.turn_id
-    when = micros_or(turn.timestamp, received_at // DAY)
+    if turn.timestamp is None:
+        return fingerprint("turn", arrival.place)
+    return keyed(format_1_id(turn, arrival))
+
+
+def format_1_id(turn: Turn, arrival: Arrival) -> str:
+    when = micros_or(turn.timestamp, arrival.received_at // DAY)
     who = (turn.agent_id, turn.conversation_id, turn.role, turn.speaker, turn.author_id)
     return fingerprint(*who, when, turn.replaces, turn.text)
 
 
-def records_of_turn(turn: Turn, arrival: Arrival, rules: IntakeRules) -> list[Record]:
+def records_of_turn(
+    turn: Turn, arrival: Arrival, rules: IntakeRules, keyed: Callable[[str], str]
+) -> list[Record]:
     """The turn's own record comes first. A turn with nothing to remember has none of its own."""
     owner, agent_id = owner_of(turn.tenant, turn.user_id), turn.agent_id
     at, text = micros_or(turn.timestamp, arrival.received_at), without_quoted_history(turn.text)
     spoken, records = speech_in(text, turn.role), []
     if spoken.strip():
         said = Said(
-            id=turn_id_of(turn, arrival.received_at),
+            id=turn_id_of(turn, arrival, keyed),
+            tenant=turn.tenant,
             user_id=turn.user_id,
             text=spoken,
             sent=None if spoken == text else text,
@@ -74,6 +86,8 @@ def records_of_turn(turn: Turn, arrival: Arrival, rules: IntakeRules) -> list[Re
             utc_offset=utc_offset_of(turn.timestamp),
             revision=turn.revision,
             named=turn.turn_id is not None,
+            dated=turn.timestamp is not None,
+            former_ref=None if turn.turn_id else ref_of(owner, format_1_id(turn, arrival)),
             metadata=turn.metadata,
         )
         records.append(arrival.record(owner, agent_id, fingerprint("said", said.id, said.revision), at, said))
@@ -117,9 +131,8 @@ def record_of_recall(event: RecallEvent, arrival: Arrival, shown_before: Sequenc
     else:
         occasion = event.recall_id or event.timestamp or arrival.place
         event_id = fingerprint("recalled", occasion, body.shown, sorted(body.used), sorted(body.unhelpful))
-    return arrival.record(
-        owner, event.agent_id, event_id, micros_or(event.timestamp, arrival.received_at), body
-    )
+    at = plausible(micros_or(event.timestamp, arrival.received_at), arrival.received_at)
+    return arrival.record(owner, event.agent_id, event_id, at, body)
 
 
 def record_of_command(command: Command, arrival: Arrival, evidence: Iterable[str] = ()) -> Record:

@@ -58,7 +58,7 @@ class Candidate:
     @property
     def order(self) -> tuple[float, int, str, int]:
         """Best first. Recency only breaks ties."""
-        return -round(self.score, 5), -self.memory.at, self.memory.ref, self.passage
+        return -round(self.score, 5), -self.memory.plausible_at, self.memory.ref, self.passage
 
 
 @dataclass

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 from hebbflow import clock
@@ -13,11 +14,12 @@ from hebbflow.runtime.views import owner_in, shown
 from hebbflow_agents.ingest.records import record_of_command
 from hebbflow_schemas.errors import HebbflowError, Unavailable
 from hebbflow_schemas.events import Command
-from hebbflow_schemas.queries import Scan, under
+from hebbflow_schemas.names import conversation_name, ref_of
+from hebbflow_schemas.queries import Get, Query, Scan, under
 from hebbflow_schemas.records import Record
 from hebbflow_schemas.requests import About, Erase, Forget
 from hebbflow_schemas.results import MemoryPage, Receipt
-from hebbflow_schemas.rows import Disposal, LedgerRow, Mind, stamp
+from hebbflow_schemas.rows import Disposal, LedgerRow, MemoryRow, Mind, stamp
 from hebbflow_schemas.times import moment_of
 
 
@@ -39,7 +41,23 @@ def forget(call: Call, request: Forget) -> Receipt:
         {"turn_id": id, "conversation_id": request.conversation_id} for id in ids
     ]
     commands = [Command.model_construct(command="forget", **_whose(request), **each) for each in targets]
-    return _carry_out(call, request, *commands)
+    found = _is_there(call.runtime, request) if request.wait else None
+    return _carry_out(call, request, *commands).model_copy(update={"found": found})
+
+
+def _is_there(runtime: Runtime, request: Forget) -> bool | None:
+    """None if that cannot be told, which is no reason to hold up an erasure."""
+    owner = owner_in(request)
+    queries: list[Query] = [
+        Get(MemoryRow, owner + ref_of(owner, id)) for id in (request.memory_id, *request.memory_ids) if id
+    ]
+    if request.conversation_id:
+        queries.append(under(MemoryRow, "thread", owner + conversation_name(request.conversation_id), 1))
+    with suppress(Unavailable):
+        if runtime.embedded:
+            runtime.fold(0)
+        return any(runtime.stores(owner).graph.read(queries))
+    return None
 
 
 def erase(call: Call, request: Erase) -> Receipt:

@@ -72,7 +72,7 @@ def import_records(call: Call, request: requests.Import) -> results.ImportReport
         recallable=verdicts is not None,
         accepted=outcomes.count("applied"),
         duplicates=outcomes.count("duplicate"),
-        refused=outcomes.count("refused") + outcomes.count("held"),
+        refused=sum(outcome in ("refused", "conflict", "held") for outcome in outcomes),
     )
 
 

@@ -103,6 +103,10 @@ def _refs(record: Record) -> list[str]:
             ]
         case Erased(reach="agent" | "conversation", name=name):
             return [name]
-        case Happened(evidence=refs) | Purged(unlearn=refs):
+        case Happened(evidence=refs):
             return refs
+        case Purged(unlearn=refs, erased=erased):
+            return [*refs, *erased]
+        case Said(former_ref=str(ref)):
+            return [ref]
     return []

@@ -6,7 +6,7 @@ from hebbflow.runtime.calls import Call
 from hebbflow.runtime.views import find, latest, owner_in, scope_in, shown
 from hebbflow.stores.graph import Graph
 from hebbflow_agents.fold.relationship import FORCES, STRANGERS
-from hebbflow_agents.identity.commitments import commitment_of, rescheduled, resolution_id
+from hebbflow_agents.identity.commitments import OPEN, commitment_of, rescheduled, resolution_id
 from hebbflow_agents.ingest.records import record_of_command, refs_of
 from hebbflow_agents.text.models import names_a_model
 from hebbflow_schemas import requests, results
@@ -23,11 +23,16 @@ HISTORY = 200
 
 
 def promise(call: Call, request: requests.Promise) -> results.Commitment:
-    """Record a commitment that was not picked up from the conversation."""
+    """Record a commitment that was not picked up from the conversation. The same one is not made twice while it is open."""
     owner, arrival = owner_in(request), call.arrival()
     if names_a_model(request.text):
         raise InvalidInput("a commitment must outlive the model, so its text may not name one")
     cited = find(call.runtime.stores(owner).graph, request, request.evidence)
+    at, due_at = micros_or(request.at, arrival.received_at), micros(request.due) if request.due else None
+    call.runtime.settle(call.runtime.journal.partition_of(owner))
+    for row, made in promises_of(call.runtime.stores(owner).graph, request, at):
+        if made.status in OPEN and (row.text, row.due_at) == (request.text, due_at):
+            return made
     gate.guard(call, request, "promise")
     derived = Derived(
         id=derived_id("promise", arrival.place),
@@ -37,9 +42,8 @@ def promise(call: Call, request: requests.Promise) -> results.Commitment:
         sources=[memory.id for memory in cited],
         reads={memory.ref: memory.version for memory in cited},
         utc_offset=utc_offset_of(request.at),
-        due_at=micros(request.due) if request.due else None,
+        due_at=due_at,
     )
-    at = micros_or(request.at, arrival.received_at)
     call.runtime.apply(arrival.record(owner, request.agent_id, fingerprint(derived.id), at, derived))
     return commitment_of(find(call.runtime.stores(owner).graph, request, [derived.id])[0], None, at)
 

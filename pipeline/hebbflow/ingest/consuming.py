@@ -1,13 +1,13 @@
 """Taking in the records of input topics."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 from hebbflow.ingest.backfill import spare_place
 from hebbflow.ingest.decoding import Decoder, live_topics
 from hebbflow.ingest.floods import Floods
-from hebbflow.ingest.preparing import prepared
-from hebbflow.journal.broker import Broker, Inbound, Outbound
+from hebbflow.ingest.preparing import prepared_apart
+from hebbflow.ingest.resending import TurnBatch
+from hebbflow.journal.broker import Broker, Inbound
 from hebbflow.precedence import give_way
 from hebbflow.runtime import Runtime
 from hebbflow.telemetry import metrics
@@ -29,35 +29,49 @@ class TopicIntake:
         self._floods = Floods(runtime.settings.kafka.flood_events)
 
     def journal(self, inbound: Sequence[Inbound]) -> None:
-        """Once this returns, each record is in the journal, in the overflow or among the dead letters."""
-        taken: list[Event] = []
-        excess: list[Event] = []
-        letters: list[Outbound] = []
-        outcomes: Counter[tuple[str, str]] = Counter()
-        for each in inbound:
+        """Once this returns, each record is in the journal, in the overflow or among the dead letters.
+
+        Only bad input becomes a dead letter. An outage or a bug raises, and the records are taken again.
+        """
+        decoded, invalid = self._decoded(inbound)
+        excess = {
+            n: records for n, records in decoded.items() if self._floods_its_partition(inbound[n], records)
+        }
+        if not self._set_aside([(inbound[n], records) for n, records in excess.items()]):
+            excess = {}
+        taken, unfit = prepared_apart(self._runtime, {n: decoded[n] for n in decoded if n not in excess})
+        invalid |= unfit
+        if records := [record for event in taken.values() for record in event]:
+            self._runtime.append(records)
+        self._broker.send([self._decoder.dead_letter(inbound[n], cause) for n, cause in invalid.items()])
+        for n, each in enumerate(inbound):
+            outcome = (
+                "invalid"
+                if n in invalid
+                else "set_aside"
+                if n in excess
+                else "journalled"
+                if taken[n]
+                else "skipped"
+            )
+            metrics.INPUTS.labels(self._decoder.kind_of(each.topic), outcome).inc()
+            if n in invalid:
+                metrics.DEAD_LETTERS.labels(each.topic).inc()
+                log.warning("dead letter", topic=each.topic, partition=each.partition, offset=each.offset)
+
+    def _decoded(self, inbound: Sequence[Inbound]) -> tuple[dict[int, list[Record]], dict[int, str]]:
+        decoded, invalid, turns = {}, {}, TurnBatch(self._runtime)
+        for n, each in enumerate(inbound):
             give_way()
             try:
-                decoded = self._decoder.records(each)
-            except Exception as error:  # whatever a record does to intake, it must not stall its partition
-                known = isinstance(error, InvalidInput)
-                letters.append(self._decoder.dead_letter(each, str(error) if known else type(error).__name__))
-                log.warning("dead letter", topic=each.topic, partition=each.partition, offset=each.offset)
-                outcomes[each.topic, "invalid"] += 1
-            else:
-                name = (each.topic, each.partition, each.offset)
-                flooding = each.topic in self._live and self._floods.is_excess(name, decoded)
-                (excess if flooding else taken).append((each, decoded))
-        if self._set_aside(excess):
-            outcomes.update((each.topic, "set_aside") for each, _ in excess)
-        else:
-            taken += excess
-        outcomes.update((each.topic, "journalled" if decoded else "skipped") for each, decoded in taken)
-        if records := [record for _, decoded in taken for record in decoded]:
-            self._runtime.append(prepared(self._runtime, records))
-        self._broker.send(letters)
-        for (topic, outcome), count in outcomes.items():
-            metrics.INPUTS.labels(self._decoder.kind_of(topic), outcome).inc(count)
-            metrics.DEAD_LETTERS.labels(topic).inc(count if outcome == "invalid" else 0)
+                decoded[n] = self._decoder.records(each, turns)
+            except InvalidInput as error:
+                invalid[n] = str(error)
+        return decoded, invalid
+
+    def _floods_its_partition(self, inbound: Inbound, records: list[Record]) -> bool:
+        name = (inbound.topic, inbound.partition, inbound.offset)
+        return inbound.topic in self._live and self._floods.is_excess(name, records)
 
     def _set_aside(self, events: Sequence[Event]) -> bool:
         """False if the overflow refuses one, say for its size. Those that it did take will be duplicates."""

@@ -1,23 +1,26 @@
 """From one record of an input topic to journal records, or to a dead letter."""
 
 from base64 import b64decode, b64encode
+from dataclasses import replace
 from typing import Any
 
 from hebbflow import clock
 from hebbflow.ingest.feedback import records_of_feedback
 from hebbflow.ingest.origins import Origin, origin_header, origin_of
+from hebbflow.ingest.resending import TurnBatch
 from hebbflow.journal.broker import Headers, Inbound, Outbound, Place
 from hebbflow.journal.broker.topics import Topics
 from hebbflow.journal.signing import Keyring
 from hebbflow.runtime import Runtime
 from hebbflow.settings import Settings
 from hebbflow.telemetry.logs import trace_in
+from hebbflow_agents.fold.admission import CONFLICT
 from hebbflow_agents.ingest.mapping import map_event, unwrap_cloud_event
-from hebbflow_agents.ingest.records import Arrival, record_of_command, records_of_turn
+from hebbflow_agents.ingest.records import Arrival, record_of_command
 from hebbflow_schemas.errors import InvalidInput
 from hebbflow_schemas.events import Command, DeadLetter, RecallEvent, Turn
 from hebbflow_schemas.parsing import load_json, parse
-from hebbflow_schemas.records import Record
+from hebbflow_schemas.records import Record, Said
 from hebbflow_schemas.times import MINUTE, SECOND, micros, moment_of
 
 LARGEST_KEPT = 4 * 2**20
@@ -38,7 +41,7 @@ class Decoder:
     def kind_of(self, topic: str) -> str:
         return self._kinds.get(topic, "overflow" if topic == self._topics.overflow.name else "mapped")
 
-    def records(self, inbound: Inbound) -> list[Record]:
+    def records(self, inbound: Inbound, turns: TurnBatch) -> list[Record]:
         origin = origin_of(inbound, self._keyring)
         value = None if inbound.value is None else load_json(inbound.value)
         mappings = [mapping for mapping in self._settings.mappings if mapping.topic == origin.topic]
@@ -49,7 +52,14 @@ class Decoder:
         else:
             events = [(self._kinds[origin.topic], unwrap_cloud_event(value))]  # type: ignore[list-item]
         arrival = self._arrival(inbound, origin, value)
-        return [record for kind, fields in events for record in self._records(kind, fields, arrival)]
+        # Two mappings can each make a turn of one record, and a turn with no id takes it from its place.
+        arrivals = [
+            replace(arrival, place=f"{arrival.place}/{n}") if n and kind == "turn" else arrival
+            for n, (kind, _) in enumerate(events)
+        ]
+        return [
+            r for event, own in zip(events, arrivals, strict=True) for r in self._records(*event, own, turns)
+        ]
 
     def set_aside(self, inbound: Inbound, received_at: int, place: Place) -> Outbound:
         """The same record for another topic, where it will decode just as it has here."""
@@ -74,10 +84,10 @@ class Decoder:
         value = letter.model_dump_json().encode()
         return Outbound(self._topics.dead_letters.name, 0, None, value, _trace_header(inbound))
 
-    def _records(self, kind: str, fields: Any, arrival: Arrival) -> list[Record]:
+    def _records(self, kind: str, fields: Any, arrival: Arrival, turns: TurnBatch) -> list[Record]:
         limits = self._settings.limits
         if kind == "turn":
-            return records_of_turn(parse(Turn, fields, limits), arrival, self._settings.intake)
+            return turns.records(parse(Turn, fields, limits), arrival)
         if kind == "recall":
             return records_of_feedback(self._runtime, parse(RecallEvent, fields, limits), arrival)
         return [record_of_command(parse(Command, fields, limits), arrival)]
@@ -117,6 +127,27 @@ def resent(letter: DeadLetter, topics: Topics, keyring: Keyring) -> Outbound:
         b64decode(part) if part is not None else None for part in (letter.key_base64, letter.value_base64)
     )
     return Outbound(topics.turns.name, None, key, value, [origin_header(origin, key, value, keyring)])
+
+
+def letter_of_conflict(record: Record, topics: Topics) -> Outbound:
+    """A turn whose id was taken, as an event that can be given another id and sent again."""
+    said = record.body
+    assert isinstance(said, Said), "only turns conflict"
+    fields = {name: getattr(said, name) for name in Turn.model_fields.keys() & said.__struct_fields__}
+    when = moment_of(record.at, said.utc_offset)
+    turn = Turn(
+        **fields
+        | {"turn_id": said.id, "agent_id": record.agent_id, "timestamp": when, "text": said.sent or said.text}
+    )
+    letter = DeadLetter(
+        topic=topics.turns.name,
+        partition=-1,
+        offset=-1,
+        received_at=moment_of(record.received_at),
+        reason=CONFLICT.reason,
+        value_base64=b64encode(turn.model_dump_json(exclude_none=True).encode()).decode(),
+    )
+    return Outbound(topics.dead_letters.name, 0, None, letter.model_dump_json().encode())
 
 
 def _trace_header(inbound: Inbound) -> Headers:

@@ -1,6 +1,7 @@
 """Reading and embedding: all that a record needs from a model before it is journalled."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 from typing import Protocol
 
 import numpy as np
@@ -12,6 +13,7 @@ from hebbflow.telemetry import metrics
 from hebbflow_agents.ingest.records import without_standing
 from hebbflow_agents.reader.network import Encoded
 from hebbflow_agents.reader.statements import Unread, passages_to_read
+from hebbflow_schemas.errors import InvalidInput
 from hebbflow_schemas.readings import Reading, Span
 from hebbflow_schemas.records import Derived, Record, Said, Vectors
 from hebbflow_schemas.rows import SPEAKING
@@ -48,6 +50,24 @@ def prepared(runtime: Runtime, records: Sequence[Record]) -> list[Record]:
     for n, vectors in zip(wanted, embed(runtime, list(wanted.values()), embedder), strict=True):
         records[n] = replace(records[n], body=replace(records[n].body, vectors=vectors))
     return records
+
+
+def prepared_apart(
+    runtime: Runtime, events: Mapping[int, list[Record]]
+) -> tuple[dict[int, list[Record]], dict[int, str]]:
+    """Each event's records, prepared, and why a model refused the others. One bad text costs no other."""
+    try:
+        done = iter(prepared(runtime, [record for records in events.values() for record in records]))
+    except InvalidInput as error:
+        if len(events) == 1:
+            return {}, dict.fromkeys(events, str(error))
+        items = list(events.items())
+        first, second = (
+            prepared_apart(runtime, dict(half))
+            for half in (items[: len(items) // 2], items[len(items) // 2 :])
+        )
+        return first[0] | second[0], first[1] | second[1]
+    return {name: list(islice(done, len(records))) for name, records in events.items()}, {}
 
 
 def read(

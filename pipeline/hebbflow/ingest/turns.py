@@ -1,67 +1,55 @@
 """Turns that come through a call."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 from hebbflow import clock
 from hebbflow.ingest import catching_up
-from hebbflow.ingest.preparing import prepared
+from hebbflow.ingest.preparing import prepared_apart
+from hebbflow.ingest.resending import TurnBatch, repeated_history
+from hebbflow.runtime import Runtime
 from hebbflow.runtime.calls import Call
 from hebbflow.telemetry import metrics
 from hebbflow_agents.fold import Verdict
-from hebbflow_agents.fold.admission import APPLIED
-from hebbflow_agents.ingest.records import asks_to_forget, records_of_turn
-from hebbflow_schemas.errors import Forbidden, InvalidInput
+from hebbflow_agents.fold.admission import APPLIED, DUPLICATE
+from hebbflow_agents.ingest.records import asks_to_forget
+from hebbflow_schemas.errors import Forbidden, InvalidInput, Unavailable
 from hebbflow_schemas.events import Turn
 from hebbflow_schemas.parsing import parse
 from hebbflow_schemas.records import Record, Said
 from hebbflow_schemas.requests import AddTurns
 from hebbflow_schemas.results import AddReport, Rejection
 
+NOT_IN_ITS_HISTORY = Verdict(
+    "refused",
+    "the history around it is stored and it is not, so it was forgotten or changed; give it a turn_id to store it",
+)
+
 
 def add_turns(call: Call, request: AddTurns) -> AddReport:
     """Remember turns. A bad one is rejected with its cause, and the others are kept."""
-    runtime, arrival = call.runtime, call.arrival(request.source, reimport=request.reimport)
-    groups: dict[int, list[Record]] = {}
-    rejected = []
-    for index, raw in enumerate(request.turns):
-        try:
-            turn = _turn(raw, call, request)
-        except InvalidInput as error:
-            rejected.append(Rejection(index=index, reason=str(error)))
-        else:
-            groups[index] = records_of_turn(
-                turn, replace(arrival, received_at=clock.now()), runtime.settings.intake
-            )
+    runtime = call.runtime
+    groups, rejected = _records(call, request)
     said = {index: group[0] for index, group in groups.items() if group and isinstance(group[0].body, Said)}
+    ids = {index: record.body.id for index, record in said.items() if isinstance(record.body, Said)}
     skipped = len(groups) - len(said)
     for outcome, count in (("invalid", len(rejected)), ("skipped", skipped), ("journalled", len(said))):
         metrics.INPUTS.labels("turn", outcome).inc(count)
 
-    verdicts: dict[int, Verdict] = {}
-    if runtime.embedded and request.wait:  # what is known to be a duplicate need not be embedded
-        runtime.fold(0)
-        foreseen = zip(said, runtime.judge(list(said.values())), strict=True)
-        verdicts = {
-            index: verdict for index, verdict in foreseen if verdict.outcome in ("duplicate", "refused")
-        }
-    sent = [
-        (index, record)
-        for index, group in groups.items()
-        for record in group
-        if index not in verdicts or record is not said[index]
-    ]
-    records = prepared(runtime, [record for _, record in sent])
-    outcomes = runtime.submit(records, wait=request.wait)
-    for (index, record), verdict in zip(sent, outcomes or [APPLIED] * len(sent), strict=True):
-        if record is said.get(index):
+    verdicts = _foreseen(runtime, said, ids)
+    sent = {index: group[index in verdicts :] for index, group in groups.items()}
+    sent, unfit = prepared_apart(runtime, sent)
+    verdicts |= {index: Verdict("refused", cause) for index, cause in unfit.items()}
+    records = [(index, record) for index, group in sent.items() for record in group]
+    outcomes = runtime.submit([record for _, record in records], wait=request.wait)
+    for (index, record), verdict in zip(records, outcomes or [APPLIED] * len(records), strict=True):
+        if isinstance(record.body, Said):
             verdicts[index] = verdict
-
-    if runtime.embedded and outcomes and any(map(asks_to_forget, records)):
+    if runtime.embedded and outcomes and any(asks_to_forget(record) for _, record in records):
         with runtime.exclusively():  # in streaming, the partition's worker does this within a round
             catching_up.heed_requests(runtime, runtime.generations.writing(0))
             runtime.fold(0)
 
-    ids = {index: record.body.id for index, record in said.items() if isinstance(record.body, Said)}
     for index, verdict in verdicts.items():
         if verdict.reason:
             rejected.append(Rejection(index=index, reason=verdict.reason, turn_id=ids.pop(index)))
@@ -73,6 +61,33 @@ def add_turns(call: Call, request: AddTurns) -> AddReport:
         rejected=sorted(rejected, key=lambda rejection: rejection.index),
         turn_ids=[ids.get(index) for index in range(len(request.turns))],
     )
+
+
+def _records(call: Call, request: AddTurns) -> tuple[dict[int, list[Record]], list[Rejection]]:
+    arrival, batch = call.arrival(request.source, reimport=request.reimport), TurnBatch(call.runtime)
+    groups, rejected = {}, []
+    for index, raw in enumerate(request.turns):
+        try:
+            turn = _turn(raw, call, request)
+        except InvalidInput as error:
+            rejected.append(Rejection(index=index, reason=str(error)))
+        else:
+            own = replace(arrival, received_at=clock.now(), place=f"{arrival.place}/{index}")
+            groups[index] = batch.records(turn, own)
+    return groups, rejected
+
+
+def _foreseen(runtime: Runtime, said: dict[int, Record], ids: dict[int, str]) -> dict[int, Verdict]:
+    """The turns that are known not to count, and need not be read. A repeat takes its stored turn's id."""
+    verdicts = {}
+    if runtime.embedded:
+        with suppress(Unavailable):  # the journal may have room where the stores have none
+            runtime.fold(0)
+        judged = zip(said, runtime.judge(list(said.values())), strict=True)
+        verdicts = {index: verdict for index, verdict in judged if verdict.outcome not in ("applied", "held")}
+    for index, stored in repeated_history(runtime, said).items():
+        verdicts[index], ids[index] = (DUPLICATE, stored.id) if stored else (NOT_IN_ITS_HISTORY, ids[index])
+    return verdicts
 
 
 def _turn(raw: object, call: Call, request: AddTurns) -> Turn:

@@ -72,6 +72,8 @@ class Journal:
     def __init__(self, log: Log, keyring: Keyring) -> None:
         self.log = log
         self.keyring = keyring
+        self.tombstones = 0
+        """How many this process has set out to write."""
 
     def partition_of(self, owner: str) -> int:
         return partition_of(owner, self.log.partitions)
@@ -95,6 +97,7 @@ class Journal:
 
     def tombstone(self, partition: int, keys: Sequence[str]) -> int:
         """Returns the offset after the last tombstone."""
+        self.tombstones += len(keys)
         return self.log.append([Outgoing(partition, key, None) for key in keys])[-1] + 1
 
     def batches(self, partition: int, start: int, end: int, size: int = 500) -> Iterator[list[Stored]]:

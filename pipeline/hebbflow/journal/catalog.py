@@ -59,6 +59,7 @@ class Catalog:
         """The live one, then the one being built if there is one."""
         self.begun: dict[int, Begun] = {}
         self.last_number = 0
+        self._first_key = ""
         self.dropped: frozenset[int] = frozenset()
         journal.keyring.announced = self._announced
 
@@ -74,6 +75,10 @@ class Catalog:
     def announce(self, notice: Notice) -> None:
         self._journal.log.append([self._journal.sealed(CATALOG, msgspec.msgpack.encode(notice))])
         self.refresh()
+
+    def keyed(self, text: str) -> str:
+        """A hash under the key that the journal was begun with, which no rotation takes away."""
+        return self._journal.keyring.keyed(self._first_key, text)
 
     def retired(self) -> list[int]:
         """Generations that no longer serve, and whose stores may still hold data."""
@@ -96,6 +101,7 @@ class Catalog:
         try:
             self._apply(_DECODER.decode(self._journal.keyring.open(stored.key, value)[0]))
             self.keys.add(value[1:5].hex())
+            self._first_key = self._first_key or value[1:5].hex()
         except Damaged:
             pass
         except (Misconfigured, msgspec.DecodeError) as error:

@@ -49,6 +49,10 @@ class Keyring:
         versions.refuse_newer("a journal record", head[0])
         return body, mac[:8].hex()
 
+    def keyed(self, by: str, text: str) -> str:
+        """A hash that only a holder of the key `by` can work out."""
+        return _mac(self._secrets[bytes.fromhex(by)], b"name", "", text.encode())[:12].hex()
+
     def seal(self, purpose: str, plain: bytes) -> bytes:
         """Encrypt a short value that is never sealed twice. Its signature is also what seeds the cipher."""
         secret = self._secrets[self.current]

@@ -6,6 +6,9 @@ from pathlib import Path
 from hebbflow.journal import Outgoing, Stored
 from hebbflow.stores.sqlite import Database
 
+READ_BYTES = 2**20
+"""Where a read stops, as a fetch from Kafka does. A batch takes many times its size while it is folded."""
+
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS journal (partition INTEGER, offset INTEGER, key TEXT NOT NULL, value BLOB,
                                     UNIQUE (partition, offset));
@@ -41,7 +44,12 @@ class SqliteLog:
                 " WHERE partition = ? AND offset >= ? AND offset < ? ORDER BY offset LIMIT ?",
                 (partition, start, end, most),
             )
-            return [Stored(*row) for row in rows]
+            found, room = [], READ_BYTES
+            while room > 0 and (row := rows.fetchone()):
+                found.append(Stored(*row))
+                room -= len(row[2] or b"")
+            rows.close()
+            return found
 
     def end(self, partition: int) -> int:
         with self._database.reading() as db:

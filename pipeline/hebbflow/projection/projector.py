@@ -12,7 +12,7 @@ from hebbflow.precedence import give_way
 from hebbflow.stores.graph import Fenced, Graph
 from hebbflow.stores.vectors import VectorStore
 from hebbflow.telemetry import metrics
-from hebbflow.telemetry.logs import log
+from hebbflow.telemetry.logs import log, stack_of
 from hebbflow_agents.fold import (
     FoldRules,
     NotLoaded,
@@ -222,7 +222,13 @@ class Projector:
                 raise
             state.take_back()
             cause = f"{type(error).__name__} at offset {entry.offset}"
-            log.error("owner quarantined", owner=entry.record.owner, cause=cause, trace=entry.record.trace)
+            log.error(
+                "owner quarantined",
+                owner=entry.record.owner,
+                cause=cause,
+                trace=entry.record.trace,
+                frames=stack_of(error),
+            )
             verdict = quarantine(state, entry, entry.record, cause)
             state.keep()
             return verdict

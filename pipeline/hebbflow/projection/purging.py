@@ -1,6 +1,7 @@
 """Removing from the journal the records that no longer count."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from contextlib import suppress
 
 from hebbflow import clock
@@ -8,17 +9,30 @@ from hebbflow.projection.generations import Generations
 from hebbflow.projection.projector import Projector
 from hebbflow.stores.graph import Fenced
 from hebbflow.telemetry import metrics
+from hebbflow.telemetry.logs import log
 from hebbflow_agents.ingest.records import Arrival
 from hebbflow_schemas.fields import DEFAULT
 from hebbflow_schemas.names import fingerprint
 from hebbflow_schemas.queries import under
-from hebbflow_schemas.records import Purged
+from hebbflow_schemas.records import Entry, Purged, Record
 from hebbflow_schemas.rows import Disposal
 
 MOST_PURGED = 1000
 
 
-def purge(generations: Generations, projector: Projector, *, patient: bool) -> int | None:
+def _log(conflict: Record) -> None:
+    log.warning(
+        "a turn was refused, as its id names another turn", owner=conflict.owner, source=conflict.source
+    )
+
+
+def purge(
+    generations: Generations,
+    projector: Projector,
+    *,
+    patient: bool,
+    on_conflict: Callable[[Record], None] = _log,
+) -> int | None:
     """Announce, then tombstone, some of the records that are due. Returns the offset after the last."""
     due = projector.graph.scan(under(Disposal, "queue", "", MOST_PURGED))
     if not due:
@@ -26,6 +40,10 @@ def purge(generations: Generations, projector: Projector, *, patient: bool) -> i
     erasing = any(disposal.outcome in ("forgotten", "erased") for disposal in due)
     if erasing and not carry_to_other_generations(generations, projector, patient=patient):
         return None
+    for conflict in (disposal for disposal in due if disposal.outcome == "conflict" and not disposal.listed):
+        for entry in projector.journal.entries(projector.partition, conflict.since, conflict.since + 1):
+            if isinstance(entry, Entry) and entry.record:
+                on_conflict(entry.record)
     unlisted = defaultdict(list)
     for disposal in due:
         if not disposal.listed:
@@ -36,6 +54,7 @@ def purge(generations: Generations, projector: Projector, *, patient: bool) -> i
             keys=[disposal.journal_key for disposal in disposals],
             event_ids=[disposal.event_id for disposal in disposals],
             unlearn=sorted({disposal.unlearn for disposal in disposals if disposal.unlearn}),
+            erased=sorted({disposal.erased for disposal in disposals if disposal.erased}),
         )
         event_id = fingerprint("purged", arrival.received_at, *purged.keys)
         records.append(arrival.record(owner, DEFAULT, event_id, arrival.received_at, purged))

@@ -8,7 +8,7 @@ from hebbflow import clock
 from hebbflow.runtime import Runtime
 from hebbflow.sleep import Cycle
 from hebbflow.telemetry import Usage, metrics
-from hebbflow.telemetry.logs import log, surviving
+from hebbflow.telemetry.logs import log, stack_of, surviving
 from hebbflow_agents.fold import schedule
 from hebbflow_schemas.errors import Unavailable
 from hebbflow_schemas.names import TENANT_WIDTH
@@ -56,7 +56,7 @@ class Scheduler:
             raise
         except Exception as error:
             metrics.SLEEP_CYCLES.labels("failed").inc()
-            log.error("sleep failed", owner=mind.owner, cause=type(error).__name__)
+            log.error("sleep failed", owner=mind.owner, cause=type(error).__name__, frames=stack_of(error))
         after = self.runtime.stores(mind.owner).graph.get(Mind, mind.key)
         if after and after.cycles == mind.cycles:  # crashed, or quarantined
             self._resting[mind.key] = time.monotonic() + RETRY_SECONDS

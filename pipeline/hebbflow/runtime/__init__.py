@@ -57,6 +57,7 @@ class Runtime:
         self.journal_answers = True
         self.closing = threading.Event()
         self._folding = threading.RLock()
+        self._scrubbed_after: object = None
         self._deferred: deque[Record] = deque(maxlen=MOST_DEFERRED)
         self._background: list[threading.Thread] = []
 
@@ -168,8 +169,12 @@ class Runtime:
             self.drop_retired()
         with self.exclusively():
             self.generations.flush()
-            scrubbed = [self.journal.log.scrub(), *(graph.scrub() for graph in self.generations.graphs)]
-        return all(scrubbed)
+            # No text leaves a store but with its record or its generation.
+            removals = (self.journal.tombstones, self.catalog.dropped)
+            if removals != self._scrubbed_after:
+                scrubbed = [self.journal.log.scrub(), *(graph.scrub() for graph in self.generations.graphs)]
+                self._scrubbed_after = removals if all(scrubbed) else None
+            return self._scrubbed_after is not None
 
     def close(self) -> None:
         self.closing.set()

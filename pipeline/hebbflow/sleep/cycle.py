@@ -21,7 +21,7 @@ from hebbflow_schemas.queries import under
 from hebbflow_schemas.records import Erased, Record, Slept
 from hebbflow_schemas.results import Change
 from hebbflow_schemas.rows import MemoryRow, Mind, Trace
-from hebbflow_schemas.times import DAY, moment_of
+from hebbflow_schemas.times import DAY, moment_of, plausible
 
 MOST_ARCHIVED = 2000
 MOST_REVIEWED = 1000
@@ -91,7 +91,7 @@ class Cycle:
                 arrival.record(*whose, fingerprint("felt", turn.ref), turn.at, shift)
                 for turn, shift in shifts
             ),
-            arrival.record(*whose, cycle, self.at, slept),
+            arrival.record(*whose, cycle, plausible(self.at, arrival.received_at), slept),
             *self._expire(sleeper, cycle),
         ]
 

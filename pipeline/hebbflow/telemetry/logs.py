@@ -3,6 +3,7 @@
 import logging
 import re
 import sys
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -72,5 +73,13 @@ def surviving(stage: str) -> Iterator[None]:
     except HebbflowError as error:
         metrics.STORE_ERRORS.labels(stage).inc()
         log.warning("will try again", stage=stage, cause=str(error))
-    except Exception as error:  # its message could quote a turn, so only its kind is logged
-        log.error("will try again", stage=stage, cause=type(error).__name__)
+    except Exception as error:
+        log.error("will try again", stage=stage, cause=type(error).__name__, frames=stack_of(error))
+
+
+def stack_of(error: Exception) -> list[str]:
+    """Where a bug struck. Its message could quote a turn, so that is left out."""
+    return [
+        f"{frame.filename}:{frame.lineno} in {frame.name}"
+        for frame in traceback.extract_tb(error.__traceback__)
+    ]

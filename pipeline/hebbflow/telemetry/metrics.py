@@ -25,7 +25,7 @@ def _histogram(name: str, description: str, *labels: str, buckets: tuple[float, 
 
 INPUTS = _counter("inputs", "Input events: journalled, set_aside, skipped or invalid.", "kind", "outcome")
 RECORDS = _counter(
-    "records", "Journal records folded: applied, duplicate, refused or held.", "kind", "outcome"
+    "records", "Journal records folded: applied, duplicate, conflict, refused or held.", "kind", "outcome"
 )
 DEAD_LETTERS = _counter("dead_letters", "Input records sent to the dead-letter topic.", "topic")
 FORGET_REQUESTS = _counter("forget_requests", "Times that a user asked for something to be forgotten.")
@@ -61,7 +61,7 @@ def _start_at_zero(counter: Counter, *values: Iterable[str]) -> None:
 
 
 _start_at_zero(INPUTS, ("turn", "recall", "command"), ("journalled", "set_aside", "skipped", "invalid"))
-_start_at_zero(RECORDS, ("said",), ("applied", "duplicate", "refused", "held"))
+_start_at_zero(RECORDS, ("said",), ("applied", "duplicate", "conflict", "refused", "held"))
 _start_at_zero(RECORDS, ("unreadable",), ("refused",))
 _start_at_zero(STORE_ERRORS, ("intake", "projector", "project", "recall", "sleep", "tick"))
 _start_at_zero(EDGES, ("strengthened", "pruned"))

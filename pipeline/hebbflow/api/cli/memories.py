@@ -254,4 +254,12 @@ def erase(
 
 
 def _show_receipt(receipt: Receipt, as_json: bool) -> None:
-    show(receipt, as_json, (f"{name}: {'pending' if value is None else value}" for name, value in receipt))
+    show(
+        receipt,
+        as_json,
+        (
+            f"{name}: {'pending' if value is None else value}"
+            for name, value in receipt
+            if (name, value) != ("found", None)
+        ),
+    )

@@ -13,7 +13,7 @@ from hebbflow.ingest.files.roles import Roles
 from hebbflow.ingest.files.rows import Read, Row
 from hebbflow.ingest.files.spelling import Speller, plain
 from hebbflow.ingest.files.stray_times import refuse_stray_time
-from hebbflow_agents.ingest.records import turn_id_of
+from hebbflow_agents.ingest.records import Arrival, format_1_id
 from hebbflow_schemas.errors import InvalidInput
 from hebbflow_schemas.events import Turn
 from hebbflow_schemas.names import fingerprint
@@ -97,9 +97,9 @@ class _File:
 
 
 def _id_by_content(stated: dict[str, Any]) -> str | None:
-    """The id that intake gives the row without its details. With None, intake names the whole turn."""
+    """An id from what the row states, without its details. With None, intake names the whole turn."""
     try:
-        return turn_id_of(Turn(**{**stated, "user_id": "any"}), received_at=0)
+        return format_1_id(Turn(**{**stated, "user_id": "any"}), Arrival("file", received_at=0))
     except ValidationError:
         return None
 

@@ -7,6 +7,9 @@ from hebbflow.ingest.consuming import BATCH_BYTES, TopicIntake, within
 from hebbflow.journal.broker import Broker, Inbound, Place
 from hebbflow.runners.workers.stage import Stage
 from hebbflow.runtime import Runtime
+from hebbflow_schemas.errors import Unavailable
+
+Batch = tuple[Place, list[Inbound], int]
 
 
 class LiveInput(Stage):
@@ -29,13 +32,28 @@ class LiveInput(Stage):
             self._ends = self._broker.ends(self.places)
             self.note_ends(self._ends)
         batches = list(self._next_batches(delivered))
-        self._intake.journal([record for _, records, _ in batches for record in records])
-        reached = {place: position for place, _, position in batches}
+        reached = dict(self._journal(batches))
         self.positions |= reached
         self._broker.commit(group, self.positions if new_round else reached)  # all, in case one was lost
         return bool(self._waiting())
 
-    def _next_batches(self, delivered: Sequence[Inbound]) -> Iterator[tuple[Place, list[Inbound], int]]:
+    def _journal(self, batches: Sequence[Batch]) -> Iterator[tuple[Place, int]]:
+        """Together, as that is cheapest. If that fails for no outage, apart, so that only the culprit halts."""
+        try:
+            self._intake.journal([record for _, records, _ in batches for record in records])
+        except Unavailable:
+            raise
+        except Exception:
+            for place, records, position in batches:
+                with self.alone(place):
+                    self._intake.journal(records)
+                    yield place, position
+        else:
+            for place, _, position in batches:
+                self.recovered(place)
+                yield place, position
+
+    def _next_batches(self, delivered: Sequence[Inbound]) -> Iterator[Batch]:
         """Each partition's next records and the offset after them. The quietest go first, so none starves."""
         at_hand = defaultdict(list)
         for record in delivered:
@@ -47,7 +65,7 @@ class LiveInput(Stage):
         for place in self._waiting():
             start, end, records = self.positions[place], self._ends[place], at_hand[place]
             if room > 0:
-                with self.alone(place):
+                with self.alone(place, ends_a_halt=False):
                     if not records or [r.offset for r in records] != list(range(start, start + len(records))):
                         records = self._broker.read(place, start, end, self._batch)
                     records, room = within(records, room)

@@ -6,12 +6,15 @@ from contextlib import suppress
 from functools import partial
 
 from hebbflow.ingest import catching_up
+from hebbflow.ingest.decoding import letter_of_conflict
 from hebbflow.journal import fresh_keys
 from hebbflow.journal.broker import Broker, Place
 from hebbflow.projection import purging
 from hebbflow.runners.workers.stage import ROUND_SECONDS, Stage
 from hebbflow.runtime import Runtime
 from hebbflow.stores.graph import Fenced
+from hebbflow.telemetry import metrics
+from hebbflow_schemas.records import Record
 
 
 class Projection(Stage):
@@ -65,13 +68,18 @@ class Projection(Stage):
             if tidying:
                 self._tidy(place)
 
+    def _dead_letter(self, conflict: Record) -> None:
+        """Its sender may not have waited to be told, and the record is about to be purged."""
+        self._broker.send([letter_of_conflict(conflict, self._broker.topics)])
+        metrics.DEAD_LETTERS.labels(self._broker.topics.turns.name).inc()
+
     def _tidy(self, place: Place) -> None:
         """Purge, embed and read what is due, once all that the last round appended has been folded."""
         runtime, watermark, now = self._runtime, self.positions[place], time.monotonic()
         if watermark >= self._tidied.get(place, 0):
             projector = runtime.generations.writing(place[1])
             appended_to = purging.purge(
-                runtime.generations, projector, patient=False
+                runtime.generations, projector, patient=False, on_conflict=self._dead_letter
             ) or catching_up.catch_up(runtime, projector)
             rebuilding = len(runtime.catalog.generations) > 1  # a purge may be waiting for the new generation
             self._tidied[place] = appended_to or watermark + (not rebuilding)

@@ -63,7 +63,7 @@ class Stage:
         return time.monotonic() < self._resting.get(place, 0)
 
     @contextmanager
-    def alone(self, place: Place) -> Iterator[None]:
+    def alone(self, place: Place, *, ends_a_halt: bool = True) -> Iterator[None]:
         """A partition that fails is tried again after a rest, and the others go on.
 
         An outage ends by itself. Anything else needs a person, so the partition is reported as halted.
@@ -77,8 +77,12 @@ class Stage:
                     reason = "upgrade" if isinstance(error, NeedsUpgrade) else "fault"
                     metrics.HALTED.labels(**self._labels(place), reason=reason).set(1)
                 raise
-            if self._resting.pop(place, None):
-                metrics.HALTED.remove_by_labels(self._labels(place))
+            if ends_a_halt:
+                self.recovered(place)
+
+    def recovered(self, place: Place) -> None:
+        if self._resting.pop(place, None):
+            metrics.HALTED.remove_by_labels(self._labels(place))
 
     def _labels(self, place: Place) -> dict[str, str]:
         return {"stage": self.name, "partition": f"{place[0]}/{place[1]}"}
