@@ -106,6 +106,8 @@ services:
     <<: *service
     image: qdrant/qdrant:v1.19.2
     ports: ["127.0.0.1:6333:6333"]
+    ulimits:
+      nofile: {soft: 65535, hard: 65535}  # each segment keeps files open
     environment:
       QDRANT__SERVICE__API_KEY: ${HEBBFLOW_QDRANT__API_KEY:?run infra/image/first-start}
       QDRANT__TELEMETRY_DISABLED: "true"

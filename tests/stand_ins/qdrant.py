@@ -1,7 +1,8 @@
 """A STAND-IN for a Qdrant server: part of its REST API in front of Qdrant Edge, its in-process engine.
 
 It lets several processes share one vector store. It is not Qdrant's server: it answers one request at a time,
-never builds an HNSW graph (so every search is exact), and refuses what it does not implement.
+never builds an HNSW graph (so every search is exact), and refuses what it does not implement. Strict mode
+is on, and a request is at most 32 MiB. It reports the number of shards that was asked for, and keeps one.
 
     python -m tests.stand_ins.qdrant --port 6333 --folder data/qdrant
 """

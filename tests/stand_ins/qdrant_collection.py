@@ -8,6 +8,7 @@ from typing import Self
 import qdrant_edge as edge
 
 from tests.stand_ins import qdrant_wire as wire
+from tests.stand_ins.qdrant_strict import StrictMode
 from tests.stand_ins.qdrant_wire import Json
 
 DESCRIPTION = "collection.json"
@@ -24,6 +25,7 @@ class Collection:
         self._folder = folder
         self._shard = shard
         self._description = description
+        self._strict = StrictMode(description.get("strict_mode_config"), description["indexes"])
 
     @classmethod
     def create(cls, folder: Path, body: Json) -> Self:
@@ -58,7 +60,12 @@ class Collection:
             "segments_count": info.segments_count,
             "points_count": info.points_count,
             "config": {
-                "params": {"vectors": asked.get("vectors"), "sparse_vectors": asked.get("sparse_vectors")},
+                "params": {
+                    "vectors": asked.get("vectors"),
+                    "sparse_vectors": asked.get("sparse_vectors"),
+                    "shard_number": asked.get("shard_number", 1),
+                },
+                "strict_mode_config": self._strict.config,
                 "hnsw_config": _HNSW_DEFAULTS | asked.get("hnsw_config", {}),
                 "optimizer_config": {"default_segment_number": 0, "flush_interval_sec": 0},
                 "metadata": asked.get("metadata"),
@@ -81,12 +88,14 @@ class Collection:
         points = wire.points(body)
         if not points:
             raise ValueError("Empty update request")
+        self._strict.check_limit("upsert_max_batchsize", len(points), "upsert limit")
         return self._write(edge.UpdateOperation.upsert_points(points))
 
     def delete(self, body: Json) -> Json:
         body = wire.only(body, "points", "filter")
         if "points" in body:
             return self._write(edge.UpdateOperation.delete_points(body["points"]))
+        self._strict.check_filter("unindexed_filtering_update", body["filter"])
         return self._write(edge.UpdateOperation.delete_points_by_filter(wire.clauses(body["filter"])))
 
     def retrieve(self, body: Json) -> list[Json]:
@@ -97,6 +106,7 @@ class Collection:
         return [wire.record_json(record) for record in found]
 
     def scroll(self, body: Json) -> Json:
+        self._strict.check_read(body)
         page, next_id = self._shard.scroll(wire.scroll(body))
         return {
             "points": [wire.record_json(each) for each in page],
@@ -105,12 +115,15 @@ class Collection:
 
     def count(self, body: Json) -> Json:
         body = wire.only(body, "filter", "exact")
+        self._strict.check_filter("unindexed_filtering_retrieve", body.get("filter"))
         return {"count": self._shard.count(edge.CountRequest(filter=wire.filter_of(body)))}
 
     def query(self, body: Json) -> Json:
+        self._strict.check_read(body)
         return wire.hits_json(self._shard.query(wire.query(body)))
 
     def query_batch(self, body: Json) -> list[Json]:
+        self._strict.check_limit("search_max_batchsize", len(body["searches"]), "search batch size")
         return [self.query(search) for search in body["searches"]]
 
     def _write(self, operation: edge.UpdateOperation) -> Json:

@@ -17,6 +17,9 @@ from tests.stand_ins.qdrant_wire import Json
 
 Handler = Callable[[str, Json], object]
 
+LARGEST_REQUEST = 32 * 2**20
+"""The server's default `service.max_request_size_mb`. It answers a larger body with 400, not 413."""
+
 log = logging.getLogger(__name__)
 
 
@@ -102,6 +105,9 @@ async def _ready(_request: Request) -> Response:
 
 def _endpoint(handler: Handler) -> Callable[[Request], Awaitable[Response]]:
     async def answer(request: Request) -> Response:
+        if (size := len(await request.body())) > LARGEST_REQUEST:
+            limit = f"(limit: {LARGEST_REQUEST} bytes)"
+            return _error(400, f"JSON payload ({size} bytes) is larger than allowed {limit}.")
         try:
             body = await request.json() if await request.body() else {}
             result = handler(request.path_params.get("name", ""), body)

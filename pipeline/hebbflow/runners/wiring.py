@@ -202,18 +202,9 @@ def _edge(folder: Path) -> Callable[[int, int], VectorStore]:
 
 
 def _qdrant(settings: Settings, resources: ExitStack) -> Callable[[int, int], VectorStore]:
-    from qdrant_client import QdrantClient
-
     from hebbflow.stores.vectors.qdrant import QdrantVectors
+    from hebbflow.stores.vectors.qdrant_server import connect
 
-    qdrant = settings.qdrant
-    key = qdrant.api_key.get_secret_value() if qdrant.api_key else None
-    client = QdrantClient(
-        qdrant.url,
-        api_key=key,
-        timeout=qdrant.timeout_seconds,
-        check_compatibility=False,
-        cloud_inference=True,
-    )  # "cloud_inference" only stops the client from searching every vector for documents to embed
+    client = connect(settings.qdrant)
     resources.callback(client.close)
     return lambda number, dimensions: QdrantVectors(client, f"{settings.prefix}-{number}", dimensions)

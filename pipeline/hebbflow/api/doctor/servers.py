@@ -63,13 +63,17 @@ def neo4j(url: str, settings: Neo4jSettings) -> str:
 def qdrant(settings: QdrantSettings) -> str:
     if settings.url is None:
         return "none is set, so `serve` hosts Qdrant Edge and the workers itself"
-    headers = {"api-key": settings.api_key.get_secret_value()} if settings.api_key else {}
-    with httpx.Client(base_url=settings.url, headers=headers, timeout=settings.timeout_seconds) as client:
-        if _get(client, "/collections").status_code in (401, 403):
-            raise Fault("Qdrant refused the key", "Set HEBBFLOW_QDRANT__API_KEY to the server's key.")
-        version = _get(client, "/").json()["version"]
+    from hebbflow.stores.vectors.qdrant_server import address_of, connect, translating_errors
+
+    address = address_of(settings.url)
+    try:
+        with closing(connect(settings)) as client, translating_errors(f"Qdrant at {address}"):
+            client.get_collections()  # the version is given without a key
+            version = client.info().version
+    except Misconfigured as error:
+        raise Fault(str(error), "Correct HEBBFLOW_QDRANT__API_KEY or HEBBFLOW_QDRANT__URL.") from None
     refuse_older("Qdrant", version, OLDEST_QDRANT)
-    return f"{version} at {_address(client)}"
+    return f"{version} at {address}"
 
 
 def api(settings: Settings) -> str:
