@@ -48,7 +48,7 @@ class KafkaSettings(Rules):
     partitions: int = Field(
         12, gt=0, description="Of each topic, when it is created. The journal's is for ever."
     )
-    replication: int = Field(-1, description="Of each topic, when it is created. -1 is the broker's default.")
+    replication: int = Field(-1, description="Of new topics, and the journal's least. -1 is the broker's.")
     input_retention_hours: float = Field(
         168, gt=0, description="How long input topics and dead letters keep text."
     )
@@ -79,6 +79,8 @@ class Neo4jSettings(Rules):
     password: SecretStr | None = Field(None, description="Without one, no credentials are sent.")
     database: str = Field("neo4j", description="The database on each server.")
     timeout_seconds: float = Field(2, gt=0, description="For making a connection.")
+    read_seconds: float = Field(30, gt=0, description="After this, the server ends a read.")
+    write_seconds: float = Field(120, gt=0, description="After this, the server rolls a write back.")
 
 
 class QdrantSettings(Rules):

@@ -1,4 +1,8 @@
-"""The streaming graph, in Neo4j. Every call is one statement, and so one round trip."""
+"""The streaming graph, in Neo4j. Every call is one statement, in one managed transaction.
+
+With a `neo4j://` URL, a cluster's followers answer the reads. Bookmarks make a follower wait until it has
+every commit that this process has made, or has seen through a watermark.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -6,20 +10,28 @@ from typing import Any
 
 import msgspec
 import neo4j
-from neo4j.exceptions import AuthError, DriverError, Neo4jError
-from tenacity import Retrying, retry_if_exception, stop_after_attempt, wait_random
+from neo4j.api import BookmarkManager
+from neo4j.exceptions import DriverError, Neo4jError
+from tenacity import Retrying, retry_if_exception, stop_after_attempt, stop_after_delay, wait_random
 
 from hebbflow.settings import Neo4jSettings
 from hebbflow.stores.graph import DECODERS, Fenced, cypher, places
+from hebbflow.stores.graph.neo4j_errors import is_retryable, meaning_of
 from hebbflow.stores.graph.properties import memory_of, properties_of
-from hebbflow_schemas.errors import Misconfigured, Unavailable
+from hebbflow_schemas.errors import HebbflowError, Unavailable
 from hebbflow_schemas.names import OWNER_WIDTH
 from hebbflow_schemas.queries import Around, Get, Links, Query, Scan, Watermark, Write
 from hebbflow_schemas.rows import Edge, MemoryRow, Next, Row, Trace, thread_of
 from hebbflow_schemas.versions import FORMAT, refuse_newer
 
+ATTEMPTS = 3
+INDEXING_SECONDS = 300
+_LEADER, _FOLLOWER = neo4j.RoutingControl.WRITE, neo4j.RoutingControl.READ
+
 _RACING = Retrying(
-    retry=retry_if_exception(lambda error: isinstance(error.__cause__, Neo4jError)),
+    retry=retry_if_exception(
+        lambda error: type(error) is HebbflowError or isinstance(error.__cause__, Neo4jError)
+    ),
     stop=stop_after_attempt(10),
     wait=wait_random(0.05, 0.5),
     reraise=True,
@@ -30,30 +42,52 @@ _RACING = Retrying(
 class Neo4jGraph:
     def __init__(self, url: str, settings: Neo4jSettings) -> None:
         password = settings.password.get_secret_value() if settings.password else None
-        self._url, self._database = url, settings.database
+        self._url, self._settings = url, settings
         self._driver = neo4j.GraphDatabase.driver(
             url,
             auth=(settings.user, password) if password else None,
             connection_timeout=settings.timeout_seconds,
             connection_acquisition_timeout=settings.timeout_seconds * 4,
+            max_transaction_retry_time=0,  # its first pause is a whole second, so `_retrying` does this
             notifications_min_severity="OFF",
             telemetry_disabled=True,
         )
+        self._retrying = Retrying(
+            retry=retry_if_exception(lambda error: is_retryable(error.__cause__)),
+            stop=stop_after_attempt(ATTEMPTS) | stop_after_delay(settings.timeout_seconds),
+            wait=wait_random(0.01, 0.05),
+            reraise=True,
+        )
+        self._bookmarks = neo4j.GraphDatabase.bookmark_manager()
         self._prepared = False
 
     def prepare(self) -> None:
-        """Create what is missing, unless the graph is from a newer release."""
-        refuse_newer("the graph in Neo4j", self._send(cypher.READ_FORMAT, {})[0][0] or FORMAT)
+        """Create what is missing, unless the graph is from a newer release.
+
+        The leader's bookmark replaces the old ones, which a server restored from a backup might never reach.
+        """
+        old, fresh = list(self._bookmarks.get_bookmarks()), neo4j.GraphDatabase.bookmark_manager()
+
+        def send(statement: str, **parameters: Any) -> list[Any]:
+            return self._send(statement, parameters, _LEADER, INDEXING_SECONDS, fresh)
+
+        refuse_newer("the graph in Neo4j", send(cypher.READ_FORMAT)[0][0] or FORMAT)
         for statement in cypher.SCHEMA:
-            _RACING.copy()(self._send, statement, {})
-        self._send("CALL db.awaitIndexes(300)", {})
-        self._send(cypher.WRITE_FORMAT, {"version": FORMAT})
+            _RACING.copy()(send, statement)
+        # The transaction's own limit comes first, so that a slow index counts as an outage and not a fault.
+        send(f"CALL db.awaitIndexes({2 * INDEXING_SECONDS})")
+        send(cypher.WRITE_FORMAT, version=FORMAT)
+        self._bookmarks.update_bookmarks(old, fresh.get_bookmarks())
         self._prepared = True
 
     def versions(self) -> tuple[str, int]:
         """The server's version and the stored format. Unlike the other reads, it creates nothing."""
         kernel = "CALL dbms.components() YIELD name, versions WHERE name = 'Neo4j Kernel' RETURN versions[0]"
-        return self._send(kernel, {})[0][0], self._send(cypher.READ_FORMAT, {})[0][0] or FORMAT
+        version, stored_format = (
+            self._send(statement, {}, _FOLLOWER, self._settings.read_seconds, None)[0][0]
+            for statement in (kernel, cypher.READ_FORMAT)
+        )
+        return version, stored_format or FORMAT
 
     def read(self, space: str, queries: Sequence[Query]) -> list[list[Row]]:
         groups: dict[tuple[cypher.Shape, int], list[list[Any]]] = defaultdict(list)
@@ -76,17 +110,18 @@ class Neo4jGraph:
         parameters: dict[str, Any] = {f"limit{n}": limit for n, (_, limit) in enumerate(order)}
         parameters["rows"] = {f"q{n}": groups[group] for n, group in enumerate(order)}
         answers: list[list[Row]] = [[] for _ in queries]
-        for (rows,) in self._run(cypher.reading(tuple(shape for shape, _ in order)), parameters):
+        for (rows,) in self._read(cypher.reading(tuple(shape for shape, _ in order)), parameters):
             for position, found in rows:
                 answers[position] += _rows(queries[position], found)
         return answers
 
     def count(self, space: str, scan: Scan[Any]) -> int:
         counting = cypher.counting(cypher.LABELS[scan.table], scan.index)
-        return int(self._run(counting, {"low": space + scan.low, "high": space + scan.high})[0][0])
+        return int(self._read(counting, {"low": space + scan.low, "high": space + scan.high})[0][0])
 
     def watermark(self, space: str) -> Watermark:
-        rows = self._run(cypher.WATERMARK, {"space": space})
+        """Asked of the leader, so that the reads after it also see what other processes have committed."""
+        rows = self._run(cypher.WATERMARK, {"space": space}, _LEADER, self._settings.read_seconds)
         return Watermark(*rows[0]) if rows else Watermark()
 
     def commit(self, space: str, writes: Sequence[Write], expected: int, offset: int) -> None:
@@ -100,18 +135,18 @@ class Neo4jGraph:
             [space + m.key, None if gone else space + m.thread] for m, gone in memories if m.thread
         ]
         widths = {"thread_width": len(space + thread_of("0" * OWNER_WIDTH, "", ""))}
-        if not self._run(
+        if not self._write(
             cypher.COMMIT, {"space": space, "expected": expected, "offset": offset, "rows": rows, **widths}
         ):
             raise Fenced(space)
 
     def seal(self, space: str) -> None:
-        self._run(cypher.SEAL, {"space": space})
+        self._write(cypher.SEAL, {"space": space})
 
     def drop(self, space: str) -> None:
         self.seal(space)
         for label in (*cypher.LABELS.values(), "Entity"):
-            while self._run(cypher.dropping(label), {"space": space})[0][0]:
+            while self._write(cypher.dropping(label), {"space": space})[0][0]:
                 pass
 
     def scrub(self) -> bool:
@@ -120,21 +155,44 @@ class Neo4jGraph:
     def close(self) -> None:
         self._driver.close()
 
-    def _run(self, statement: str, parameters: dict[str, Any]) -> list[Any]:
-        if not self._prepared:
-            self.prepare()
-        return self._send(statement, parameters)
+    def _read(self, statement: str, parameters: dict[str, Any]) -> list[Any]:
+        return self._run(statement, parameters, _FOLLOWER, self._settings.read_seconds)
 
-    def _send(self, statement: str, parameters: dict[str, Any]) -> list[Any]:
+    def _write(self, statement: str, parameters: dict[str, Any]) -> list[Any]:
+        return self._run(statement, parameters, _LEADER, self._settings.write_seconds)
+
+    def _run(
+        self, statement: str, parameters: dict[str, Any], routing: neo4j.RoutingControl, seconds: float
+    ) -> list[Any]:
+        def attempt() -> list[Any]:
+            if not self._prepared:
+                self.prepare()
+            return self._send(statement, parameters, routing, seconds, self._bookmarks)
+
+        return self._retrying.copy()(attempt)
+
+    def _send(
+        self,
+        statement: str,
+        parameters: dict[str, Any],
+        routing: neo4j.RoutingControl,
+        seconds: float,
+        bookmarks: BookmarkManager | None,
+    ) -> list[Any]:
         try:
-            with self._driver.session(database=self._database) as session:
-                return list(session.run(statement, parameters))
-        except AuthError as error:
-            raise Misconfigured(f"Neo4j at {self._url} refused neo4j.user and neo4j.password") from error
+            return self._driver.execute_query(
+                neo4j.Query(statement, timeout=seconds),
+                parameters,
+                routing_=routing,
+                database_=self._settings.database,
+                bookmark_manager_=bookmarks,
+                result_transformer_=list,
+            )
         except (DriverError, Neo4jError, OSError) as error:
             self._prepared = False  # it may come back empty, or from a backup
-            cause = getattr(error, "code", None) or type(error).__name__  # a message could quote a row
-            raise Unavailable(f"Neo4j at {self._url} is unavailable ({cause})") from error
+            meaning = meaning_of(error, self._url)
+            # A refusal's own message could quote a row, so it is kept out of the stack too.
+            raise meaning from (error if isinstance(meaning, Unavailable) else None)
 
 
 def _parameter(space: str, write: Write) -> Any:
