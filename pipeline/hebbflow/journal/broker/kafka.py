@@ -9,13 +9,13 @@ from contextlib import asynccontextmanager, suppress
 from typing import Any, TypeVar
 
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
-from aiokafka.admin import AIOKafkaAdminClient, NewTopic
-from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
-from aiokafka.errors import KafkaError, TopicAlreadyExistsError, for_code
+from aiokafka.admin import AIOKafkaAdminClient
+from aiokafka.errors import KafkaError
 
 from hebbflow.journal.broker import Broker, Inbound, Outbound, Place
+from hebbflow.journal.broker.provisioning import provision
 from hebbflow.journal.broker.salvage import salvaged
-from hebbflow.journal.broker.topics import LARGEST_RECORD, Topics, refuse_a_forgetful_journal
+from hebbflow.journal.broker.topics import LARGEST_RECORD, Topics
 from hebbflow.settings import KafkaSettings, Settings
 from hebbflow_schemas.errors import Misconfigured, Unavailable
 
@@ -100,26 +100,10 @@ class KafkaBroker(Broker):
             raise Unavailable(f"Kafka at {self._kafka.servers} is unavailable ({cause}){hint}") from error
 
     async def _prepare(self, theirs: Sequence[str]) -> dict[str, int]:
-        admin, ours = AIOKafkaAdminClient(**self._options), self.topics.all()
+        admin = AIOKafkaAdminClient(**self._options)
         try:
             await admin.start()
-            existing = set(await admin.list_topics())
-            ours = [topic for topic in ours if self._create or topic.name in existing]
-            if absent := set(theirs) - existing:
-                raise Misconfigured(f"mappings names the topic {min(absent)}, which does not exist")
-            for topic in (topic for topic in ours if topic.name not in existing):
-                new = NewTopic(topic.name, topic.partitions, 1, topic_configs=dict(topic.config))
-                new.replication_factor = self._kafka.replication  # the constructor refuses -1
-                for name, code, *_ in (await admin.create_topics([new])).topic_errors:
-                    if code and for_code(code) is not TopicAlreadyExistsError:
-                        raise Misconfigured(f"could not create the topic {name}: {for_code(code).__name__}")
-            names = [*(topic.name for topic in ours), *theirs]
-            while not all(map(_is_led, described := await admin.describe_topics(names))):
-                await asyncio.sleep(0.05)
-            for name in {self.topics.journal.name, self.topics.catalog.name}.intersection(names):
-                (answer,) = await admin.describe_configs([ConfigResource(ConfigResourceType.TOPIC, name)])
-                refuse_a_forgetful_journal(name, {entry[0]: entry[1] for entry in answer.resources[0][4]})
-            return {topic["topic"]: len(topic["partitions"]) for topic in described}
+            return await provision(admin, self._kafka, self.topics, theirs, create=self._create)
         finally:
             await admin.close()
 
@@ -230,7 +214,3 @@ class KafkaBroker(Broker):
         if self._producer and self._producer.done() and not self._producer.exception():
             clients.append(self._producer.result())
         await asyncio.gather(*(client.stop() for client in clients), return_exceptions=True)
-
-
-def _is_led(topic: Mapping[str, Any]) -> bool:
-    return bool(topic["partitions"]) and all(partition["leader"] >= 0 for partition in topic["partitions"])

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from hebbflow.settings import Settings
+from hebbflow.settings import KafkaSettings, Settings
 from hebbflow_schemas.errors import Misconfigured
 
 LARGEST_RECORD = 8 * 2**20
@@ -21,8 +21,10 @@ class Topic:
 
 class Topics:
     def __init__(self, settings: Settings) -> None:
-        kafka, lag = settings.kafka, str(max(int(settings.kafka.compaction_lag_hours * _HOUR_MS), 1))
+        kafka, lag = settings.kafka, str(_compaction_lag_ms(settings.kafka))
         roomy = {"max.message.bytes": str(LARGEST_RECORD)}
+        if (in_sync := _least_in_sync(kafka)) > 1:
+            roomy["min.insync.replicas"] = str(in_sync)
         retention = int(kafka.input_retention_hours * _HOUR_MS)
         inputs = roomy | {
             "retention.ms": str(retention),
@@ -64,3 +66,37 @@ def refuse_a_forgetful_journal(name: str, config: Mapping[str, str]) -> None:
         )
     if int(config.get("max.message.bytes", 0)) < LARGEST_RECORD:
         raise Misconfigured(f"the topic {name} needs max.message.bytes={LARGEST_RECORD} to hold a long turn")
+
+
+def refuse_late_erasure(name: str, config: Mapping[str, str], kafka: KafkaSettings) -> None:
+    """Kafka's default lag is for ever, so a quiet partition would never be compacted."""
+    lag, wanted = config.get("max.compaction.lag.ms"), _compaction_lag_ms(kafka)
+    if lag is None or int(lag) > wanted:
+        raise Misconfigured(
+            f"the topic {name} has max.compaction.lag.ms={lag}, so it would keep erased text for longer than "
+            f"kafka.compaction_lag_hours. Set max.compaction.lag.ms={wanted}."
+        )
+
+
+def refuse_too_few_copies(name: str, config: Mapping[str, str], replicas: int, kafka: KafkaSettings) -> None:
+    """`replicas` is the count of the partition that has fewest."""
+    if replicas < kafka.replication:
+        raise Misconfigured(
+            f"the topic {name} has a replication factor of {replicas}, and kafka.replication is "
+            f"{kafka.replication}. Add replicas with kafka-reassign-partitions.sh, or lower the setting."
+        )
+    if (in_sync := int(config.get("min.insync.replicas", 1))) < (wanted := _least_in_sync(kafka)):
+        raise Misconfigured(
+            f"the topic {name} has min.insync.replicas={in_sync}, so with kafka.replication at "
+            f"{kafka.replication} too few brokers might hold an acknowledged write. "
+            f"Set min.insync.replicas={wanted}."
+        )
+
+
+def _compaction_lag_ms(kafka: KafkaSettings) -> int:
+    return max(int(kafka.compaction_lag_hours * _HOUR_MS), 1)
+
+
+def _least_in_sync(kafka: KafkaSettings) -> int:
+    """Half of the replicas, rounded up: two of three, which lets writes go on with one broker down."""
+    return (kafka.replication + 1) // 2
