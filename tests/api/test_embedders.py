@@ -1,14 +1,17 @@
 import threading
+import time
+import traceback
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-from hebbflow import Memory, Misconfigured, Unavailable
+from hebbflow import InvalidInput, Memory, Misconfigured, Unavailable
 from hebbflow.models.embedders.openai import LONGEST_INPUT, OpenAIEmbedder
 from hebbflow.models.embedders.transformer import TransformerEmbedder
 from hebbflow.settings import EmbeddingSettings
 from tests.servers import needs
-from tests.stand_ins.openai import CUT_OFF, OpenAIStandIn
+from tests.stand_ins.openai import CUT_OFF, OpenAIStandIn, Refusal
 
 
 def vectors(body, width=4):
@@ -25,10 +28,9 @@ def embedder(endpoint, **settings):
 
 @pytest.fixture
 def pauses(monkeypatch):
-    """The back-off's pauses, each at its longest, noted instead of slept."""
+    """The client's pauses between attempts, noted instead of slept."""
     noted = []
-    monkeypatch.setattr("tenacity.nap.time", type("Clock", (), {"sleep": noted.append}))
-    monkeypatch.setattr("tenacity.wait.random", type("Dice", (), {"uniform": max}))
+    monkeypatch.setattr("openai._base_client.time", SimpleNamespace(**vars(time) | {"sleep": noted.append}))
     return noted
 
 
@@ -65,7 +67,6 @@ def test_a_silent_endpoint_is_given_up_after_its_attempts(pauses):
 @pytest.mark.parametrize(
     ("answer", "message"),
     [
-        (401, "api_key"),
         ({"data": []}, "1 finite vectors"),
         ({"data": [{"embedding": [float("nan")]}]}, "1 finite vectors"),
         ({"data": [{"embedding": []}]}, "1 finite vectors"),
@@ -78,15 +79,84 @@ def test_a_lasting_fault_is_named_at_once(answer, message):
     assert len(endpoint.requests) == 1
 
 
-@pytest.mark.parametrize("fault", [lambda _: 500, lambda body: vectors(body, 6)], ids=["down", "resized"])
-def test_without_its_embedder_a_write_fails_whole_and_recall_goes_on_by_keyword(folder, fault):
+@pytest.mark.parametrize(
+    ("status", "kind"),
+    [*((n, InvalidInput) for n in (400, 413, 422)), *((n, Misconfigured) for n in (302, 401, 403, 404))],
+)
+def test_a_refusal_blames_the_input_or_the_settings_and_never_repeats_the_text(status, kind):
+    text = "My PIN is 4821."
+    with OpenAIStandIn(lambda _: Refusal(status, text)) as endpoint, pytest.raises(kind) as caught:
+        embedder(endpoint).embed([text])
+    assert len(endpoint.requests) == 1 and str(status) in str(caught.value)
+    assert text not in "".join(traceback.format_exception(caught.value))
+
+
+def test_an_endpoint_that_refuses_the_probe_is_misconfigured():
+    with OpenAIStandIn(lambda _: 400) as endpoint, pytest.raises(Misconfigured):
+        _ = embedder(endpoint).dimensions
+
+
+def test_retry_after_sets_the_pause_between_attempts(pauses):
+    faults = [Refusal(429, headers={"Retry-After": "17"})]
+    with OpenAIStandIn(lambda body: faults.pop() if faults else vectors(body)) as endpoint:
+        embedder(endpoint).embed(["one"])
+    assert pauses == [pytest.approx(17, abs=1)]
+
+
+def test_a_question_never_pauses_and_nothing_is_sent_until_retry_after_is_over(pauses, monkeypatch):
+    clock = SimpleNamespace(monotonic=lambda: 100)
+    monkeypatch.setattr("hebbflow.models.endpoint.time", clock)
+    faults = [Refusal(429, headers={"Retry-After": "60"})]
+    with OpenAIStandIn(lambda body: faults.pop() if faults else vectors(body)) as endpoint:
+        model = embedder(endpoint)
+        for _ in range(2):
+            with pytest.raises(Unavailable):
+                model.embed(["one"], questions=True)
+        assert (len(endpoint.requests), pauses) == (1, [])
+        clock.monotonic = lambda: 160
+        assert model.embed(["one"]).shape == (1, 4)
+
+
+def test_batches_that_were_paid_for_before_a_429_are_not_bought_again():
+    texts = ["x" * n for n in range(1, 6)]
+    with OpenAIStandIn(lambda body: 429 if len(endpoint.requests) in (2, 4) else vectors(body)) as endpoint:
+        model = embedder(endpoint, batch=2, attempts=1)
+        for _ in range(2):
+            with pytest.raises(Unavailable):
+                model.embed(texts)
+        matrix = model.embed(texts)
+    assert [len(body["input"][0]) for body in endpoint.requests] == [1, 3, 3, 5, 5]
+    assert np.allclose(matrix[:, 0] / matrix[:, 1], range(1, 6))
+
+
+@pytest.mark.parametrize("key", [None, "given"])
+def test_the_environments_openai_account_is_never_sent(monkeypatch, key):
+    for name in ("OPENAI_API_KEY", "OPENAI_ADMIN_KEY", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID"):
+        monkeypatch.setenv(name, "ambient")
+    with OpenAIStandIn(vectors) as endpoint:
+        embedder(endpoint, api_key=key).embed(["one"])
+    (headers,) = endpoint.headers
+    assert "ambient" not in str(headers) and headers["Authorization"] == (key and f"Bearer {key}")
+
+
+@pytest.mark.parametrize(
+    ("fault", "kind"),
+    [
+        (lambda _: 500, Unavailable),
+        (lambda body: vectors(body, 6), Unavailable),
+        (lambda _: 401, Misconfigured),
+        (lambda _: 400, InvalidInput),
+    ],
+    ids=["down", "resized", "wrong key", "refusing"],
+)
+def test_without_its_embedder_a_write_fails_whole_and_recall_goes_on_by_keyword(folder, fault, kind):
     with OpenAIStandIn(vectors) as endpoint:
         settings = {"embedder": "openai", "openai": {"url": endpoint.url, "attempts": 1}}
         with Memory(folder, **settings) as memory:
             memory.add("ana", "The kettle is blue.")
         endpoint.script = fault
         with Memory(folder, **settings) as memory:
-            with pytest.raises(Unavailable):
+            with pytest.raises(kind):
                 memory.add("ana", "The teapot is red.")
             result = memory.recall("ana", "kettle")
             assert ([hit.text for hit in result.hits], result.degraded) == (

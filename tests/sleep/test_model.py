@@ -8,7 +8,7 @@ import pytest
 
 from hebbflow import Memory
 from tests.sleep.talk import ask, chatter, day, derived, say, texts
-from tests.stand_ins.openai import CUT_OFF, OpenAIStandIn
+from tests.stand_ins.openai import CUT_OFF, OpenAIStandIn, Refusal
 
 HOME = "I live in Lisbon, in a flat above a bakery."
 DISTILLED = "Lives above a bakery"
@@ -83,6 +83,7 @@ def test_a_dry_run_calls_no_model(folder):
 FAILURES = {
     "down": 503,
     "refusing": 401,
+    "overlong": 400,
     "cut off": CUT_OFF,
     "prose": "Certainly! Here are some thoughts.",
     "another shape": '{"statements": "none"}',
@@ -101,6 +102,22 @@ def test_a_failing_model_costs_one_call_and_extraction_stands_in(folder, failure
         model.script = lambda _: stating(DISTILLED)
         say(memory, HOME, on=2)
         assert by_model(memory.sleep("ana", at=day(3))) == [DISTILLED]
+
+
+def test_a_reasoning_model_is_asked_without_the_options_that_it_refuses(folder):
+    def reasoning(body):
+        if "max_tokens" in body:
+            return Refusal(400, "Unsupported parameter: 'max_tokens' is not supported with this model.")
+        if "temperature" in body:
+            return Refusal(400, "Unsupported value: 'temperature' does not support 0 with this model.")
+        return stating(DISTILLED)
+
+    with reflecting(folder, reasoning) as (memory, model):
+        say(memory, HOME)
+        report = memory.sleep("ana", at=day(1))
+        assert (report.model_calls, len(model.requests)) == (1, 3)
+        assert memory.chat("ana", "Hi").text == stating(DISTILLED)
+        assert [body.get("max_completion_tokens") for body in model.requests] == [None, 512, 512, 512]
 
 
 def test_a_slow_model_is_given_up_on(folder):

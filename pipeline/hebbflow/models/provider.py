@@ -5,10 +5,9 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from hebbflow.models.endpoint import Endpoint
 from hebbflow.settings import ModelSettings
 from hebbflow.telemetry import metrics
-from hebbflow_schemas.errors import Unavailable
+from hebbflow_schemas.errors import HebbflowError, Unavailable
 from hebbflow_schemas.fields import mend
 
 _SENTENCE_END = re.compile(r"""(?:(?<!\d)\.|[!?…।؟])["'”’)*]*(?=\s|\Z)|[。！？]""")
@@ -17,6 +16,8 @@ _SENTENCE_END = re.compile(r"""(?:(?<!\d)\.|[!?…।؟])["'”’)*]*(?=\s|\Z)|
 
 class Provider:
     def __init__(self, settings: ModelSettings) -> None:
+        from hebbflow.models.endpoint import Endpoint  # OpenAI's client is slow to import
+
         self._endpoint, self._max_tokens = Endpoint(settings), settings.max_tokens
 
     def complete(self, messages: Sequence[Mapping[str, str]], purpose: str, **options: Any) -> str:
@@ -24,9 +25,9 @@ class Provider:
         try:
             body = {"messages": list(messages), "max_tokens": self._max_tokens, **options}
             reply = _reply_in(self._endpoint.post("chat/completions", body), purpose)
-        except Unavailable:
+        except HebbflowError as error:  # whatever the cause, callers do without the model
             metrics.MODEL_CALLS.labels(purpose, "failed").inc()
-            raise
+            raise Unavailable(str(error)) from error
         metrics.MODEL_CALLS.labels(purpose, "answered").inc()
         return reply
 

@@ -28,7 +28,7 @@ from hebbflow_agents.recall.question import (
 from hebbflow_agents.recall.rules import RecallRules
 from hebbflow_agents.recall.summary import summary_of
 from hebbflow_agents.text.terms import is_small_talk
-from hebbflow_schemas.errors import Unavailable
+from hebbflow_schemas.errors import HebbflowError, Unavailable
 from hebbflow_schemas.queries import Around, Get, Match, Query, under
 from hebbflow_schemas.rows import MemoryRow, Mind, thread_of
 from hebbflow_schemas.times import day_of
@@ -126,7 +126,7 @@ class Retrieval:
                 self.vector = (
                     vector if shared else self.models.embedder(embedder).embed([bare], questions=True)[0]
                 )
-        except Unavailable:
+        except HebbflowError:
             self.degraded.append("embedder")
         return read_question(text, speakers, intent, day_of(self.now, self.utc_offset))
 
