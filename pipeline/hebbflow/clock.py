@@ -1,5 +1,6 @@
 """The server's clock."""
 
+import os
 import threading
 import time
 
@@ -13,3 +14,7 @@ def now() -> int:
     with _lock:
         _last = max(_last + 1, time.time_ns() // 1000)
         return _last
+
+
+if hasattr(os, "register_at_fork"):  # a child must not inherit the lock while another thread holds it
+    os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release)

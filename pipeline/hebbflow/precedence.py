@@ -1,5 +1,6 @@
 """Recalls go first. Work in the background shares their interpreter, so it stands still while one runs."""
 
+import os
 import threading
 import time
 from collections.abc import Iterator
@@ -22,7 +23,7 @@ def going_first() -> Iterator[None]:
         yield
     finally:
         with _changed:
-            _recalls.remove(recall)
+            _recalls.discard(recall)
             _changed.notify_all()
 
 
@@ -33,3 +34,14 @@ def give_way() -> None:
         with _changed:
             _changed.wait_for(lambda: not _recalls, (now - spent_to) * SHARE)
         _mine.spent_to = spent_to + (time.monotonic() - now) / SHARE
+
+
+def _start_afresh() -> None:
+    """The parent's recalls never end in a forked child."""
+    global _changed
+    _changed = threading.Condition()
+    _recalls.clear()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_start_afresh)

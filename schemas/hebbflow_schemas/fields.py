@@ -2,12 +2,15 @@
 
 import json
 import re
+from contextlib import suppress
 from datetime import UTC, datetime
+from numbers import Number
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, ValidationInfo
 from pydantic_core import PydanticCustomError
 
+from hebbflow_schemas.spelled_times import read_time
 from hebbflow_schemas.times import END_OF_TIME, EPOCH
 
 DEFAULT = "default"
@@ -15,6 +18,8 @@ PAST_LIMIT = "past_limit"
 
 _BROKEN = re.compile("[\0\ud800-\udfff]")
 _UNFIT_FOR_AN_ID = re.compile("[\0-\x1f\x7f\ud800-\udfff]")
+_FIGURE = re.compile(r"\s*[-+.0-9][0-9_.]*(?:[eE][-+]?[0-9]+)?\s*")
+_COMPACT_TIME = re.compile(r"[0-9]{8}[Tt ]|[0-9]{4}W[0-9]")
 _ROLES = {"human": "user", "ai": "assistant", "bot": "assistant", "model": "assistant"}
 _ROLES |= {"developer": "system", "function": "tool"}
 
@@ -52,9 +57,15 @@ def _text_within(limit: str) -> BeforeValidator:
     return BeforeValidator(check)
 
 
-def _not_a_flag(value: Any) -> Any:
+def _figure_or_compact(value: Any) -> Any:
+    """Pydantic would take any figure, such as 20250301 or 2025, for seconds since 1970."""
     if isinstance(value, bool):
         raise ValueError("is not a time")
+    if isinstance(value, Number) or (isinstance(value, str) and _FIGURE.fullmatch(value)):
+        return read_time(value if isinstance(value, int | float) else str(value))
+    if isinstance(value, str) and _COMPACT_TIME.match(value):
+        with suppress(ValueError):  # whose message would quote the value
+            return datetime.fromisoformat(value.upper())
     return value
 
 
@@ -96,6 +107,6 @@ Id = Annotated[str, BeforeValidator(_id)]
 Name = Annotated[str, _text_within("id_characters")]
 Text = Annotated[str, _text_within("text_bytes")]
 ShortText = Annotated[str, _text_within("question_bytes")]
-Time = Annotated[datetime, BeforeValidator(_not_a_flag), AfterValidator(_possible)]
+Time = Annotated[datetime, BeforeValidator(_figure_or_compact), AfterValidator(_possible)]
 Metadata = Annotated[dict[str, Any], BeforeValidator(_metadata)]
 Role = Annotated[Literal["user", "assistant", "system", "tool"], BeforeValidator(_role)]

@@ -93,7 +93,9 @@ class Recollection(Result):
     hits: list[Hit]
     tokens: int
     answered: bool = Field(True, description="False if nothing seems to bear on it: the hits are guesses.")
-    degraded: list[str] = Field([], description='What was missing: "vectors", "embedder" or "deadline".')
+    degraded: list[str] = Field(
+        [], description='What was missing: "vectors", "embedder", "deadline", or the latest turns ("behind").'
+    )
 
 
 class MemoryPage(Result):

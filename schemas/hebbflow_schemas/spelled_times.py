@@ -64,10 +64,12 @@ def read_time(
 
 def _from_number(number: float | Decimal, unit: EpochUnit) -> datetime:
     """From 1973 to 2199 the units do not overlap, so a number's size gives its unit."""
-    if unit != "auto":
+    if unit != "auto" and number >= _PER_SECOND[unit] * 10**8:
         per_second = _PER_SECOND[unit]
     elif _DIGITS_OF_A_DATE.fullmatch(digits := str(number)):
         return datetime.strptime(digits.ljust(14, "0"), "%Y%m%d%H%M%S")
+    elif unit != "auto":
+        raise InvalidInput(f"is too small for epoch {unit}; correct epoch_unit")
     elif number < 10**8:
         raise InvalidInput("is too small for epoch seconds; if a spreadsheet wrote it, format it as a date")
     else:

@@ -1,5 +1,6 @@
 """An optional cross-encoder, which reads the question and a passage together."""
 
+import os
 from collections.abc import Sequence
 from functools import cache
 
@@ -18,3 +19,6 @@ class Reranker:
 
 
 reranker = cache(Reranker)
+
+if hasattr(os, "register_at_fork"):  # its locks may be held by threads that a child lacks
+    os.register_at_fork(after_in_child=reranker.cache_clear)

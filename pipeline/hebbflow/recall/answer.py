@@ -47,6 +47,8 @@ def recollect(call: Call, request: Recall) -> tuple[Recollection, list[Candidate
 
     degraded = list(dict.fromkeys(lack for each in retrievals.values() for lack in each.degraded))
     learns = request.learn and not degraded
+    if runtime.journal.partition_of(owner_in(request)) in runtime.behind:
+        degraded.append("behind")  # what is stored was searched in full, so it may still learn
     result = Recollection(
         recall_id=_learn(call, request, arrival, own, chosen) if learns else arrival.place,
         answered=any(each.answered for each in retrievals.values()),

@@ -55,6 +55,10 @@ class Runtime:
         self.rebuilding, self.rebuild_progress = threading.Lock(), RebuildReport(generation=0)
         self.rebuilt_to: dict[int, int] = {}
         self.journal_answers = True
+        self.behind: frozenset[int] = frozenset()
+        """The journal partitions whose stores have lagged for some seconds, in a process that watches lag."""
+        self.no_worker: list[str] | None = None
+        """The partitions whose lag does not move. None where lag is not watched."""
         self.closing = threading.Event()
         self._folding = threading.RLock()
         self._deferred: deque[Record] = deque(maxlen=MOST_DEFERRED)

@@ -115,6 +115,11 @@ class ServerSettings(Rules):
     metrics_port: int | None = Field(
         None, ge=0, le=65535, description="For /metrics and /healthz, with no key."
     )
+    upload_seconds: float = Field(30, gt=0, description="For a request's body to arrive.")
+    upload_bytes: int = Field(
+        64 * 2**20, gt=0, description="All bodies in flight. Never less than twice limits.request_bytes."
+    )
+    drain_seconds: int = Field(20, gt=0, description="For requests to finish after SIGTERM.")
 
 
 class TelemetrySettings(Rules):

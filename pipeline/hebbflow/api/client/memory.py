@@ -90,11 +90,10 @@ class Memory:
             self._backend = Remote(loaded.data, api_key or loaded.client_key)
         else:
             from hebbflow.api.client.local import Local
-            from hebbflow.runners.wiring import open_embedded
 
-            self._backend = Local(runtime := open_embedded(Path(loaded.data), loaded))
+            self._backend = local = Local.open(loaded)
             if count_tokens:
-                runtime.count_tokens = count_tokens
+                local.runtime.count_tokens = count_tokens
         self._tenant, self._limits = tenant, loaded.limits
 
     @classmethod

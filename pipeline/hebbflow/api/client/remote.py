@@ -7,6 +7,7 @@ from typing import Any
 import httpx
 
 from hebbflow.api.client.batching import encode
+from hebbflow.api.client.forks import Opener
 from hebbflow.settings.location import is_loopback
 from hebbflow_schemas import errors
 from hebbflow_schemas.operations import In, Operation, Out
@@ -16,7 +17,7 @@ PAUSES = (0.05, 0.25, 1.0, 2.0)
 """Seconds before each new attempt after a 429, which says that nothing was done."""
 _ERRORS = {
     kind.status: kind for kind in vars(errors).values() if isinstance(kind, type) and hasattr(kind, "status")
-}
+} | {408: errors.Unavailable}
 
 
 class Remote:
@@ -26,12 +27,13 @@ class Remote:
             if not (api_key.isascii() and api_key.isprintable()):
                 raise errors.Misconfigured("the API key has a character that no key has")
             headers["Authorization"] = f"Bearer {api_key}"
-        base = _base_url(url)
+        base, self._opener = _base_url(url), Opener(".")
         self._where = f"hebbflow at {base.netloc.decode()}"
         # A proxy named in the environment cannot reach this machine's loopback.
         self._client = httpx.Client(base_url=base, headers=headers, trust_env=not is_loopback(base.host))
 
     def call(self, operation: Operation[In, Out], fields: Mapping[str, Any]) -> Out:
+        self._opener.refuse_others()  # two processes on one connection would get each other's answers
         body = encode(fields)
         response = self._post(operation, body)
         for pause in PAUSES:
@@ -50,7 +52,8 @@ class Remote:
         raise _ERRORS.get(response.status_code, errors.HebbflowError)(cause)
 
     def close(self) -> None:
-        self._client.close()
+        if self._opener.is_here:
+            self._client.close()
 
     def _post(self, operation: Operation[Any, Any], body: bytes) -> httpx.Response:
         if self._client.is_closed:

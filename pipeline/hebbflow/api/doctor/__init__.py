@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from hebbflow.api.doctor import embedder, folder, journal, servers
+from hebbflow.api.doctor import embedder, folder, journal, servers, workers
 from hebbflow.api.doctor.checks import Check, Diagnosis, attempt
 from hebbflow.api.http.access import Access
 from hebbflow.settings import Settings, load_settings
@@ -24,13 +24,18 @@ def _checks(settings: Settings) -> Iterator[Check]:
     mode = "a client" if is_url(settings.data) else "streaming" if settings.kafka.servers else "embedded"
     yield Check(name="settings", ok=True, detail=f"valid, and {mode}")
     if is_url(settings.data):
-        yield attempt("server", "Start `hebbflow serve`, or correct HEBBFLOW_DATA.", servers.api, settings)
+        mend = "Start `hebbflow serve`, or correct HEBBFLOW_DATA."
+        yield (server := attempt("server", mend, servers.api, settings))
+        if server.ok:
+            yield attempt("workers", workers.MEND, workers.behind_server, settings)
         return
     path = Path(settings.data).expanduser()
     yield attempt("folder", "Point HEBBFLOW_DATA at a folder that this user can write.", folder.usable, path)
     yield attempt("format", "Restore format.json from a backup, or upgrade hebbflow.", folder.format_of, path)
     if settings.kafka.servers:
-        yield from servers.kafka(settings)
+        yield from (kafka := list(servers.kafka(settings)))
+        if settings.qdrant.url and all(check.ok for check in kafka):
+            yield attempt("workers", workers.MEND, workers.on_kafka, settings)
         for url in settings.neo4j.urls:
             mend = "Start Neo4j, or correct HEBBFLOW_NEO4J__URLS, __USER and __PASSWORD."
             yield attempt("neo4j", mend, servers.neo4j, url, settings.neo4j)

@@ -14,7 +14,7 @@ from hebbflow.journal import CATALOG, Outgoing, Stored
 from hebbflow_schemas.errors import Misconfigured
 from hebbflow_schemas.versions import FORMAT, refuse_newer
 
-LEAST_FREE_BYTES = 64 * 2**20
+LEAST_FREE_BYTES = 128 * 2**20
 
 
 def usable(folder: Path) -> str:

@@ -11,13 +11,14 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from hebbflow.api.http.keys import Key, KeyFile
+from hebbflow.api.http.screening import NEED_READ_TOO, without_stored_text
 from hebbflow.settings import Settings
 from hebbflow.settings.location import is_loopback, is_url
 from hebbflow.telemetry.logs import log
 from hebbflow_schemas import operations as op
 from hebbflow_schemas.errors import Forbidden, Misconfigured, RateLimited, Unauthorized, Unavailable
 from hebbflow_schemas.names import owner_of
-from hebbflow_schemas.operations import Operation, Right
+from hebbflow_schemas.operations import Operation, Out, Right
 from hebbflow_schemas.requests import Request
 
 _ERASURES = (op.FORGET, op.ERASE, op.UNPIN)
@@ -73,6 +74,10 @@ class Access:
             return fields
         if operation.right not in key.rights:
             raise Forbidden(f"this key lacks the right to {operation.right}")
+        if operation in NEED_READ_TOO and "read" not in key.rights:
+            raise Forbidden(
+                f"this key lacks the right to read, and {operation.name} answers with stored text"
+            )
         if key.tenant is not None:
             if fields.get("all_tenants", False) is not False:
                 raise Forbidden("this key is bound to one tenant")
@@ -86,6 +91,10 @@ class Access:
             else:
                 raise Forbidden("this key is bound to one user")
         return fields | {"learn": False} if operation is op.RECALL and "write" not in key.rights else fields
+
+    def screen(self, key: Key | None, request: Request, result: Out) -> Out:
+        """An answer, held to what its key may see."""
+        return result if key is None or "read" in key.rights else without_stored_text(request, result)
 
     def audit(
         self, key: Key | None, operation: Operation[Any, Any], request: Request, trace: str | None

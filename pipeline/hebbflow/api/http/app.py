@@ -17,6 +17,7 @@ from hebbflow.api.http import health
 from hebbflow.api.http.access import Access
 from hebbflow.api.http.keys import Key
 from hebbflow.api.http.refusals import Guarded, crashes_hidden, refusal
+from hebbflow.api.http.screening import NEED_READ_TOO
 from hebbflow.api.operations import HANDLERS, perform
 from hebbflow.precedence import going_first
 from hebbflow.runtime import Runtime
@@ -63,11 +64,12 @@ def create_app(runtime: Runtime, access: Access, stalled: health.Stalled = list)
     threads = {right: CapacityLimiter(count) for right, count in THREADS.items()}
     for operation in OPERATIONS.values():
         reference = {"$ref": _REFERENCE.format(model=operation.request.__name__)}
+        rights = operation.right + (" and to read" if operation in NEED_READ_TOO else "")
         app.post(
             operation.path,
             operation_id=operation.name,
             summary=operation.name,
-            description=f"{HANDLERS[operation].__doc__} Needs the right to {operation.right}.",
+            description=f"{HANDLERS[operation].__doc__} Needs the right to {rights}.",
             response_model=operation.result,
             responses=_other_answers(operation),
             openapi_extra={
@@ -104,7 +106,7 @@ def _route(
         if operation is op.ADD_TURNS and len(request.turns) > limits.request_turns:
             raise TooLarge(f'"turns" is past the limit of {limits.request_turns} (limits.request_turns)')
         access.audit(key, operation, request, call.trace)
-        result = perform(call, operation, request)
+        result = access.screen(key, request, perform(call, operation, request))
         log.debug("request served", operation=operation.name, trace=call.trace)
         status = 200 if getattr(result, "recallable", True) else 202
         headers = {"traceparent": call.trace} if call.trace else {}

@@ -40,7 +40,8 @@ def readiness(runtime: Runtime) -> Answer:
         except HebbflowError:
             down.append(name)
     ready = any(name not in down for name in graphs)
-    return 200 if ready else 503, "application/json", dumps({"ready": ready, "down": down}).encode()
+    workers = {} if runtime.no_worker is None else {"no_worker": runtime.no_worker}
+    return 200 if ready else 503, "application/json", dumps({"ready": ready, "down": down} | workers).encode()
 
 
 def _read_watermark(runtime: Runtime, partition: int) -> None:

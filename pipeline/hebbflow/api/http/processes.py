@@ -24,25 +24,15 @@ SWITCH_SECONDS = 0.001
 
 
 def serve(settings: Settings) -> None:
-    import uvicorn
-
     from hebbflow.api.http.access import Access
     from hebbflow.api.http.app import create_app
+    from hebbflow.api.http.server import Server
 
     access = Access(settings)
-    # Qdrant Edge allows one process, so with it the workers have to live here.
-    with (
-        listening(settings) as listener,
-        running(settings, work=not settings.qdrant.url) as (runtime, stalled),
-        ExitStack() as watching,
-    ):
-        if not runtime.embedded:
-            from hebbflow.runners.workers.lag import exporting_lag
-
-            watching.enter_context(exporting_lag(runtime))
-        config = uvicorn.Config(create_app(runtime, access, stalled), log_config=None, access_log=False)
+    with listening(settings) as listener, answering(settings) as (runtime, stalled):
+        server = Server(create_app(runtime, access, stalled), settings)
         log.info("serving", url=f"http://{settings.server.host}:{listener.getsockname()[1]}")
-        uvicorn.Server(config).run([listener])
+        server.run([listener])
 
 
 def work(settings: Settings) -> None:
@@ -57,13 +47,28 @@ def work(settings: Settings) -> None:
 
 
 @contextmanager
+def answering(settings: Settings) -> Iterator[tuple[Runtime, Stalled]]:
+    """A runtime that answers calls. Qdrant Edge allows one process, so with it the workers live here too."""
+    with running(settings, work=not settings.qdrant.url) as (runtime, stalled), ExitStack() as watching:
+        if not runtime.embedded:
+            from hebbflow.runners.workers.lag import exporting_lag
+
+            watching.enter_context(exporting_lag(runtime))
+        yield runtime, stalled
+
+
+def exit_on_signals() -> None:
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: sys.exit(0))
+
+
+@contextmanager
 def running(settings: Settings, *, work: bool) -> Iterator[tuple[Runtime, Stalled]]:
     log_as_json(settings.log_level)
     sys.setswitchinterval(SWITCH_SECONDS)
     for name, rate in settings.rates:
         metrics.RATE_CARD.labels(name).set(rate)
-    for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, lambda *_: sys.exit(0))
+    exit_on_signals()
     with ExitStack() as stack:
         runtime = stack.enter_context(closing(open_runtime(settings)))
         with surviving("start"):  # so that the first request does not wait for the model

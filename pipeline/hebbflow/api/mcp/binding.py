@@ -50,7 +50,10 @@ class Binding:
             with crashes_hidden(operation.name, None):
                 if self.access and (request := call.request_context.request) is not None:
                     fields = self.access.confine(key := request.state.key, operation, fields)
-                    self.access.audit(key, operation, parse(operation.request, fields, self.limits), None)
+                    self.access.audit(
+                        key, operation, asked := parse(operation.request, fields, self.limits), None
+                    )
+                    return self.access.screen(key, asked, self.backend.call(operation, fields))
                 return self.backend.call(operation, fields)
         except HebbflowError as error:
             raise ToolError(str(error)) from None

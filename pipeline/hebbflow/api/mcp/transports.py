@@ -4,34 +4,52 @@ import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
-import uvicorn
 from mcp.server.transport_security import TransportSecuritySettings
 from starlette.datastructures import Headers
 
 from hebbflow.api.client.memory import Backend
 from hebbflow.api.http.access import Access
 from hebbflow.api.http.keys import Key
-from hebbflow.api.http.processes import listening, running
+from hebbflow.api.http.processes import answering, exit_on_signals, listening
 from hebbflow.api.http.refusals import Guarded
+from hebbflow.api.http.server import Server
 from hebbflow.api.mcp.binding import Binding, Whose
 from hebbflow.api.mcp.tools import build_server
 from hebbflow.settings import Settings
 from hebbflow.settings.location import is_url
-from hebbflow.telemetry.logs import log, log_as_json
+from hebbflow.telemetry.logs import log, log_as_json, surviving
 from hebbflow_schemas.errors import Forbidden, Misconfigured
 
 PATH = "/mcp"
+TAKEOVER_SECONDS = 0.5
 
 
 def serve_stdio(settings: Settings, whose: Whose) -> None:
     if whose.user_id is None and not (is_url(settings.data) and settings.api_key):
         raise Misconfigured("pass --user, or a server's URL with a key that is bound to a user")
-    with _backend(settings) as backend:
-        server = build_server(Binding(backend, whose, settings.limits))
-        # The SDK cannot give up a read of standard input, so in this thread it would outlast SIGTERM.
-        reading = threading.Thread(target=server.run, args=("stdio",), name="hebbflow-mcp", daemon=True)
-        reading.start()
-        reading.join()
+    if is_url(settings.data) or (settings.kafka.servers and settings.qdrant.url):  # no folder is held
+        with _backend(settings) as backend:
+            _reading_stdin(Binding(backend, whose, settings.limits)).join()
+        return
+    from hebbflow.api.mcp.sharing import SharedFolder
+
+    log_as_json(settings.log_level)
+    exit_on_signals()
+    with closing(SharedFolder(settings)) as folder:
+        folder.host_if_vacant()
+        reading = _reading_stdin(Binding(folder, whose, settings.limits))
+        while reading.is_alive():
+            with surviving("take over"):
+                folder.host_if_vacant()
+            reading.join(TAKEOVER_SECONDS)
+
+
+def _reading_stdin(binding: Binding) -> threading.Thread:
+    """The SDK cannot give up a read of standard input, so in the main thread it would outlast SIGTERM."""
+    server = build_server(binding)
+    reading = threading.Thread(target=server.run, args=("stdio",), name="hebbflow-mcp", daemon=True)
+    reading.start()
+    return reading
 
 
 def serve_http(settings: Settings, whose: Whose) -> None:
@@ -58,8 +76,7 @@ def serve_http(settings: Settings, whose: Whose) -> None:
             ),  # `judge` does
         )
         log.info("serving", url=f"http://{settings.server.host}:{listener.getsockname()[1]}{PATH}")
-        config = uvicorn.Config(Guarded(app, judge), log_config=None, access_log=False)
-        uvicorn.Server(config).run([listener])
+        Server(Guarded(app, judge), settings).run([listener])
 
 
 @contextmanager
@@ -74,5 +91,5 @@ def _backend(settings: Settings) -> Iterator[Backend]:
     else:
         from hebbflow.api.client.local import Local
 
-        with running(settings, work=not settings.qdrant.url) as (runtime, _):
+        with answering(settings) as (runtime, _):
             yield Local(runtime, "mcp")

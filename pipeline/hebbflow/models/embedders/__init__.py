@@ -1,5 +1,6 @@
 """Embedders. Each loads its model on first use, so opening a memory or rebuilding one loads none."""
 
+import os
 from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Protocol
@@ -71,6 +72,10 @@ def open_encoder(name: str, threads: int) -> Encoder:
     from hebbflow.models.embedders.transformer import TransformerEmbedder
 
     return TransformerEmbedder(name, threads)
+
+
+if hasattr(os, "register_at_fork"):  # an encoder's locks may be held by threads that a child lacks
+    os.register_at_fork(after_in_child=open_encoder.cache_clear)
 
 
 def open_embedder(identifier: str, settings: Settings) -> Embedder:

@@ -12,15 +12,15 @@ from typing import Any
 import qdrant_edge as edge
 
 from hebbflow.precedence import give_way
-from hebbflow.stores.vectors import DENSE, SPARSE, floats_of, payload_of, rarity_of, terms_of
+from hebbflow.stores.vectors import DENSE, SPARSE, floats_of, payload_of, rarity_of, room, terms_of
 from hebbflow_schemas.errors import Unavailable
 from hebbflow_schemas.queries import Match, Point, Search
 
 FLUSH_SECONDS = 30
 """After a crash, at most this much work is indexed again."""
 STEP = 32
-LEAST_FREE = 32 * 2**20
-"""Edge writes to sparse, mapped files, where a full disk is not an error but a fatal signal."""
+LEAST_FREE = 48 * 2**20
+"""Before each step, which may begin a new page of 32 MiB and smaller ones for the indexes."""
 
 _INDEXES: dict[str, Any] = {
     "scope": edge.KeywordIndexParams(is_tenant=True),
@@ -53,15 +53,13 @@ class EdgeVectors:
             if getattr(self._seen, "failures", self._failures) != self._failures:
                 raise Unavailable("the vector index went back when a write failed")
             self._unsaved.add(partition)
-            with self._engine(writing=True) as shard:
-                if shutil.disk_usage(self._folder).free < LEAST_FREE:
-                    raise OSError("the disk is full")
-                if removed:
-                    shard.update(edge.UpdateOperation.delete_points(list(removed)))
+            for start in range(0, len(removed) or 1, STEP):  # even an empty batch needs the shard open
+                with self._growing() as shard:
+                    _erase(shard, removed[start : start + STEP], self._dimensions)
             for start in range(0, len(added), STEP):
                 give_way()
                 points = [_point(point, partition) for point in added[start : start + STEP]]
-                with self._engine(writing=True) as shard:
+                with self._growing() as shard:
                     shard.update(edge.UpdateOperation.upsert_points(points))
             with self._lock:
                 self._marks[partition] = watermark
@@ -105,6 +103,7 @@ class EdgeVectors:
             self._flushed_at = time.monotonic()
             if self._unsaved:
                 with self._engine(writing=True) as shard:
+                    room.free_reserve(self._folder)
                     shard.flush()
                     draft = self._marks_file.with_suffix(".new")
                     draft.write_text(json.dumps(self._marks))
@@ -127,6 +126,13 @@ class EdgeVectors:
             return shard.query_batch(edge.QueryBatchRequest(requests)) if requests else []
 
     @contextmanager
+    def _growing(self) -> Iterator[edge.EdgeShard]:
+        with self._engine(writing=True) as shard:
+            room.require(self._folder, LEAST_FREE)
+            room.reserve(self._folder)
+            yield shard
+
+    @contextmanager
     def _engine(self, *, writing: bool = False) -> Iterator[edge.EdgeShard]:
         with self._lock:
             if self._closed:
@@ -142,6 +148,8 @@ class EdgeVectors:
                 raise Unavailable(f"the vector index failed: {error}") from error
 
     def _open(self) -> edge.EdgeShard:
+        if self._marks_file.exists():
+            room.require(self._folder, room.holes_in(self._folder / "shard"))
         with suppress(Exception):  # whatever is wrong, the journal can fill a new shard
             self._marks = {int(p): int(at) for p, at in json.loads(self._marks_file.read_text()).items()}
             return edge.EdgeShard.load(str(self._folder / "shard"))
@@ -151,6 +159,7 @@ class EdgeVectors:
     def _release(self) -> None:
         shard, self._shard, self._unsaved = self._shard, None, set()
         if shard:
+            room.free_reserve(self._folder)
             with suppress(Exception):
                 shard.close()
 
@@ -158,6 +167,7 @@ class EdgeVectors:
 def _create(folder: Path, dimensions: int) -> edge.EdgeShard:
     shutil.rmtree(folder.parent, ignore_errors=True)
     folder.mkdir(parents=True)
+    room.require(folder, room.NEW_SHARD + LEAST_FREE)
     halves = edge.VectorStorageDatatype.Float16  # as the journal has them
     config = edge.EdgeConfig(
         vectors={DENSE: edge.EdgeVectorParams(dimensions, edge.Distance.Dot, datatype=halves)},
@@ -170,6 +180,21 @@ def _create(folder: Path, dimensions: int) -> edge.EdgeShard:
     for field, index in _INDEXES.items():
         shard.update(edge.UpdateOperation.create_field_index(field, index))
     return shard
+
+
+def _erase(shard: edge.EdgeShard, points: Sequence[str], dimensions: int) -> None:
+    """Deleting only sets a flag, so each dense vector is first overwritten where it lies in its file.
+
+    A sparse vector cannot be: its hashed terms stay until their block is used again, or until a rebuild.
+    `optimize` would remove them, but by writing the whole shard anew.
+    """
+    if not points:
+        return
+    found: list[Any] = shard.retrieve(list(points), False, [DENSE])
+    zeros: dict[str, Any] = {DENSE: [0.0] * dimensions}
+    if blanks := [edge.PointVectors(point.id, zeros) for point in found if (point.vector or {}).get(DENSE)]:
+        shard.update(edge.UpdateOperation.update_vectors(blanks))
+    shard.update(edge.UpdateOperation.delete_points(list(points)))
 
 
 def _point(point: Point, partition: int) -> edge.Point:
