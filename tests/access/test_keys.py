@@ -22,7 +22,11 @@ def test_every_operation_needs_a_key_with_its_own_right(shared_site):
         assert (anonymous.status_code, anonymous.headers["WWW-Authenticate"]) == (401, "Bearer")
         assert shared_site.post("hbf_unknown", name).status_code == 401
         assert shared_site.post(lacking[operation.right], name).status_code == 403
-        assert shared_site.post(only[operation.right], name, unknown_field=1).status_code == 422
+        enough = only[operation.right]
+        if name in ("chat", "export", "dead-letters"):  # they answer with stored text
+            assert shared_site.post(enough, name).status_code == 403
+            enough = shared_site.key(operation.right, "read", tenant=None)
+        assert shared_site.post(enough, name, unknown_field=1).status_code == 422
 
 
 def test_a_read_key_teaches_memory_nothing(shared_site):

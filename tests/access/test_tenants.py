@@ -19,6 +19,7 @@ WITHOUT_USERS_DATA = {"/healthz", "/readyz", "/openapi.json"}
 VALUES = {
     "user_id": "ana",
     "question": "Where is the treasure?",
+    "about": "treasure",
     "message": "Where is the treasure?",
     "turns": [{"user_id": "ana", "turn_id": "t1", "revision": 9, "text": "Overwritten.", "timestamp": AT}],
     "memory_id": "t1",
@@ -81,6 +82,7 @@ def disguised(body, tenant):
 
 def without_the_incidental(text):
     """Clock readings, timings and random ids, which differ between any two calls."""
+    text = re.sub(r'"recall_id":"[\w-]+"', "*", text)
     return re.sub(r"\d{4}-\d\d-\d\dT[\d:.]+Z|[0-9a-f]{12,}|\d+\.\d+(e-?\d+)?", "*", text)
 
 

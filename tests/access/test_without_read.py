@@ -15,7 +15,7 @@ def stock(site, tenant):
     turns = [ana | details | {"turn_id": f"t{n}", "text": text} for n, text in enumerate(said, 1)]
     site.ok(key, "turns", turns=turns)
     promise = site.ok(key, "promise", **ana, text=f"I will sail to {SECRET}.", at=AT)
-    return key, VALUES | {"commitment_id": promise["id"], "dry_run": True, "at": LATER, "about": "treasure"}
+    return key, VALUES | {"commitment_id": promise["id"], "dry_run": True, "at": LATER}
 
 
 @pytest.mark.parametrize("operation", OPERATIONS.values(), ids=OPERATIONS)

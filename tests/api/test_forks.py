@@ -70,3 +70,14 @@ def test_a_child_that_exits_last_writes_nothing_to_the_parents_folder(tmp_path):
 
 def test_a_child_is_refused_the_parents_connections_and_can_make_its_own(server, tmp_path):
     run(server.url, tmp_path / "child", "goes on")
+
+
+def test_a_child_can_exit_once_onnx_runtime_is_loaded(monkeypatch):
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY", raising=False)
+    program = """
+import os, signal, hebbflow.models.transformer, onnxruntime
+if child := os.fork():
+    assert os.waitpid(child, 0)[1] == 0
+signal.alarm(60)
+"""
+    subprocess.run([sys.executable, "-c", program], check=True, timeout=300)

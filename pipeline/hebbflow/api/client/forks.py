@@ -24,7 +24,7 @@ class Opener:
         if not self.is_here:
             raise Misconfigured(
                 "this Memory was opened before the process forked, so it cannot be used here. Open one in "
-                f"each process after the fork (under gunicorn, in `post_fork` or without --preload){self._remedy}"
+                f"each process after the fork (with gunicorn, leave out --preload){self._remedy}"
             )
 
 

@@ -12,13 +12,13 @@ from hebbflow.settings import Settings
 
 SMALL_BYTES = 64 * 1024
 KEPT_FOR_SMALL = 0.125
-"""The share of the room that large bodies leave free, so that a flood of writes does not turn recalls away."""
+"""The share of the room that large bodies leave free, so that a flood of writes turns no recall away."""
 LAST_SECONDS = 2.0
 """What is left to an upload once the server is stopping."""
 
 
 class Uploads:
-    """Counts a body as the application reads it, so a request that is refused by its headers takes no room."""
+    """Counts a body as the application reads it, so a request refused by its headers takes no room."""
 
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
         self._app, self._seconds = app, settings.server.upload_seconds

@@ -31,7 +31,8 @@ def reserve(folder: Path) -> None:
         with path.open("wb") as file:
             if hasattr(os, "posix_fallocate"):
                 with suppress(OSError):  # not every file system has it
-                    return os.posix_fallocate(file.fileno(), 0, RESERVE)
+                    os.posix_fallocate(file.fileno(), 0, RESERVE)
+                    return
             file.write(bytes(RESERVE))
 
 
