@@ -6,7 +6,7 @@ INSTALLED := $(VENV)/.installed
 export HF_HUB_DISABLE_TELEMETRY := 1
 export PIP_DISABLE_PIP_VERSION_CHECK := 1
 
-.PHONY: help install demo stack test lint test-wheel test-models chaos bench generated constraints
+.PHONY: help install demo stack test lint test-wheel test-models chaos bench train generated constraints
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-12s %s\n", $$1, $$2 }' Makefile
@@ -47,11 +47,20 @@ chaos: install ## Strike two workers and their servers with 52 faults under 20,0
 bench: install ## Measure speed against the bare parts; see docs/performance.md
 	$(BIN)/python -m benchmarks.speed $(ARGS)
 
+# Each step has a fixed seed. The ranker comes last, because its features include the readers' readings.
+train: export PYTHONHASHSEED := 0
+train: install ## Fit both readers, then the ranker on the labelled sets in SETS="FOLDER..."
+	$(if $(strip $(SETS)),,$(error Name the ranker's labelled sets: make train SETS="FOLDER..."))
+	$(BIN)/uv pip install --quiet --python $(BIN)/python -c constraints.txt -e '.[train]'
+	$(BIN)/python -m training.reader multilingual
+	$(BIN)/python -m training.reader static
+	$(BIN)/python -m training.ranker $(SETS)
+
 generated: install ## Write the JSON Schemas and the reference pages again
 	$(BIN)/python -m hebbflow_schemas.publishing
 	$(BIN)/python -m infra.reference
 	$(BIN)/python -m infra.grafana
 
 constraints: install ## Pin the newest versions that pyproject.toml allows
-	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --upgrade --extra dev \
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --upgrade --all-extras \
 		--no-header --no-annotate pyproject.toml -o constraints.txt

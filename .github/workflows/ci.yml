@@ -18,6 +18,7 @@ jobs:
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v5
+        with: {fetch-depth: 0}  # tests/compatibility runs an earlier commit
       - uses: actions/setup-python@v6
         with: {python-version: "3.11"}
       - uses: actions/setup-java@v5
