@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
-from benchmarks.speech import rows_of, share
+from benchmarks.small_sets import rows_of, share
 from hebbflow import Memory
 
 Row = dict[str, Any]

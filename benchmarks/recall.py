@@ -1,6 +1,7 @@
-"""Recall on labelled sets: baselines, each mechanism off in turn, learning, and false recalls.
+"""Recall on labelled sets: beside plain cosine and BM25, each mechanism off in turn, and with learning.
 
-Prints the tables of docs/recall.md. The embedder and other settings come from HEBBFLOW_*.
+Prints the tables of docs/recall.md. The embedder and other settings come from HEBBFLOW_*. A set that the
+ranker was fitted on flatters it; `python -m training.ranker --check` scores such a set across its users.
 """
 
 import argparse
@@ -14,27 +15,28 @@ from pathlib import Path
 from statistics import mean, median
 from typing import Any
 
+from benchmarks import plain
 from benchmarks.labelled import UNLIMITED, LabelledSet, Learning, Outcome, gain, interval, judge, load, score
+from benchmarks.small_sets import rows_of
 from hebbflow import Memory
+from hebbflow.models.embedders import DEFAULT, embedder_id, open_embedder
 from hebbflow.settings import load_settings
 from hebbflow_agents.recall.rules import Weights
 from hebbflow_agents.text.tokens import estimate_tokens
 
-SMALL_TALK = Path(__file__).parent / "sets" / "small-talk.held-out.jsonl"
-TUNING_USERS = {"locomo-dev": 3, "longmemeval-dev": 24}
-"""The weights were fitted to this many of a set's users, the first by id."""
 RERANKED_QUESTIONS = 60
-PARTS = ("hebbflow", "learning", "peers", "small-talk", "mechanisms", "reranker")
+PARTS = ("hebbflow", "learning", "channels", "small-talk", "mechanisms", "reranker")
 
 
 def without(*signals: str) -> dict[str, Any]:
     return {"weights": dict.fromkeys(signals, 0)}
 
 
-_PLAIN = without(*Weights.model_fields.keys() - {"match"})
-_PLAIN["weights"]["speaker"] = 1e-6  # speakers' names still leave the question, or they would mislead it
-_PLAIN |= {"seeds": 0, "supersession": False, "least_meaning": 0, "length_cost": 0}
-BASELINES = {"BM25 alone": _PLAIN | {"dense": 0}, "Dense alone": _PLAIN | {"keyword": 0}}
+_ONE_CHANNEL = without(*Weights.model_fields.keys() - {"match"})
+_ONE_CHANNEL["weights"]["speaker"] = 1e-6  # speakers' names still leave the question, or they would mislead
+_ONE_CHANNEL |= {"seeds": 0, "supersession": False, "length_cost": 0}
+BASELINES = {"keywords alone": _ONE_CHANNEL | {"dense": 0}, "meaning alone": _ONE_CHANNEL | {"keyword": 0}}
+"""hebbflow cut down to one way of finding candidates. `benchmarks.plain` has searches that owe it less."""
 MECHANISMS = {
     "meaning": {"dense": 0},
     "keywords": {"keyword": 0},
@@ -44,6 +46,10 @@ MECHANISMS = {
     "dates": without("date"),
     "entity edges": without("entity"),
     "the shape of a turn": without("answer_type", "names", "personal", "question"),
+    "what a turn tells of its speaker": without("stated", "disclosure"),
+    "near words": without("wording"),
+    "likeness to the best matches": without("theme"),
+    "length": without("length"),
     "the user before the assistant": without("assistant"),
     "supersession": {"supersession": False},
 }
@@ -81,11 +87,6 @@ class Bench:
                 outcomes.append(judge(q, (hit.turn_id for hit in found.hits if hit.turn_id), ()))
         return outcomes
 
-    def halves(self, outcomes: Sequence[Outcome]) -> list[list[Outcome]]:
-        """The tuning part and the held-out part."""
-        tuning = self.labelled.users[: TUNING_USERS.get(self.labelled.name, 0)]
-        return [[o for o in outcomes if (o.question.user_id in tuning) == wanted] for wanted in (True, False)]
-
 
 def heading(*columns: str) -> None:
     print()
@@ -97,15 +98,9 @@ def row(*cells: object) -> None:
     print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
-def print_scores(bench: Bench, name: str, outcomes: Sequence[Outcome]) -> None:
-    parts = [outcomes, *bench.halves(outcomes)]
-    measures = [[getattr(o, measure) for o in part] for measure in ("at_10", "in_context") for part in parts]
-    row(name, *(interval(values) if values else "" for values in measures))
-
-
-def print_gains(bench: Bench, name: str, after: Sequence[Outcome], before: Sequence[Outcome]) -> None:
-    pairs = zip([after, *bench.halves(after)], [before, *bench.halves(before)], strict=True)
-    row(name, *(gain(a, b, "at_10").points if a else "" for a, b in pairs))
+def print_scores(name: str, outcomes: Sequence[Outcome], *, has_context: bool = True) -> None:
+    in_context = interval(o.in_context for o in outcomes) if has_context else ""
+    row(name, interval(o.at_10 for o in outcomes), interval(o.at_5 for o in outcomes), in_context)
 
 
 def mem0_outcomes(labelled: LabelledSet, rankings: Path) -> list[Outcome]:
@@ -127,27 +122,34 @@ def mem0_outcomes(labelled: LabelledSet, rankings: Path) -> list[Outcome]:
 
 
 def print_systems(bench: Bench, args: argparse.Namespace) -> tuple[list[Outcome], dict[str, list[Outcome]]]:
-    """Returns hebbflow's outcomes without learning, and with each kind."""
-    heading("", "recall@10", "tuning", "held out", "in 1,000 tokens", "tuning", "held out")
-    print_scores(bench, "hebbflow", base := bench.run())
-    learned = {}
+    """Returns hebbflow's outcomes, and the others that answer the same questions."""
+    settings = load_settings()
+    embedder = open_embedder(embedder_id(args.embedder, settings), settings)
+    heading("", "recall@10", "recall@5", "in 1,000 tokens")
+    print_scores("hebbflow", base := bench.run())
+    others = {
+        "plain cosine": plain.by_cosine(bench.labelled, embedder),
+        "plain BM25": plain.by_bm25(bench.labelled),
+    }
+    for name, outcomes in others.items():
+        print_scores(name, outcomes, has_context=False)
+    for rankings in args.mem0:
+        if outcomes := mem0_outcomes(bench.labelled, rankings):
+            print_scores("mem0", outcomes)
     for mode in ("used", "shown") if "learning" in args.only else ():
-        learned[f"learning from what is {mode}"] = outcomes = bench.run(mode)
-        print_scores(bench, f"hebbflow, learning from what is {mode}", outcomes)
-    if "peers" in args.only:
-        for rankings in args.mem0:
-            if outcomes := mem0_outcomes(bench.labelled, rankings):
-                print_scores(bench, "mem0", outcomes)
-        for name, rules in BASELINES.items():
-            print_scores(bench, name, bench.run(recall=rules))
+        others[f"learning from what is {mode}"] = outcomes = bench.run(mode)
+        print_scores(f"hebbflow, learning from what is {mode}", outcomes)
+    for name, rules in BASELINES.items() if "channels" in args.only else ():
+        others[name] = outcomes = bench.run(recall=rules)
+        print_scores(f"hebbflow, {name}", outcomes)
     kinds = sorted({o.question.kind for o in base})
     shares = (f"{k} {mean(o.in_context for o in base if o.question.kind == k):.3f}" for k in kinds)
     print(f"\nIn context: {', '.join(shares)}. Characters ÷ 4: {mean(o.characters for o in base) / 4:.0f}.")
-    return base, learned
+    return base, others
 
 
 def print_false_recalls(bench: Bench) -> None:
-    messages = [json.loads(line) for line in SMALL_TALK.read_text("utf-8").splitlines()]
+    messages = rows_of("small-talk", "held-out")
     user = bench.labelled.users[0]
     heading("Messages", "count", "that bring back a turn", "mean tokens")
     with bench.memory() as memory:
@@ -168,13 +170,13 @@ def print_reranker(bench: Bench, model: str) -> None:
 
 
 def report(bench: Bench, args: argparse.Namespace) -> None:
-    if not {"hebbflow", "learning", "peers", "mechanisms"}.isdisjoint(args.only):
-        base, learned = print_systems(bench, args)
-        heading("Change in recall@10, in points", "all", "tuning", "held out")
-        for name, outcomes in learned.items():
-            print_gains(bench, name, outcomes, base)
+    if not {"hebbflow", "learning", "channels", "mechanisms"}.isdisjoint(args.only):
+        base, others = print_systems(bench, args)
+        heading("Against hebbflow", "recall@10, in points")
+        for name, outcomes in others.items():
+            row(name, gain(outcomes, base, "at_10").points)
         for name, rules in MECHANISMS.items() if "mechanisms" in args.only else ():
-            print_gains(bench, f"without {name}", bench.first_ten(recall=rules), base)
+            row(f"without {name}", gain(bench.first_ten(recall=rules), base, "at_10").points)
     if "small-talk" in args.only:
         print_false_recalls(bench)
     if "reranker" in args.only and args.reranker:
@@ -190,7 +192,8 @@ def main() -> None:
     parser.add_argument("--reranker", help="an ONNX cross-encoder's hub name or folder")
     parser.add_argument("--seed", type=int, default=0, help="of the questions' order, which learning feels")
     args = parser.parse_args()
-    embedder = Path(load_settings().embedder).name
+    args.embedder = load_settings().embedder or DEFAULT
+    embedder = Path(args.embedder).name
     with tempfile.TemporaryDirectory() as scratch:
         for folder in args.sets:
             labelled = load(folder, args.seed)

@@ -1,7 +1,6 @@
 """Each switch of sleep and forgetting, off and on, by the measure that it is meant to move."""
 
 import argparse
-import json
 import statistics
 import tempfile
 from collections.abc import Callable, Iterator
@@ -21,25 +20,20 @@ from hebbflow_agents.rules import ForgettingRules, SleepRules
 Settings = dict[str, Any]
 Measure = Callable[[Settings], list[float]]
 
-FACTS = Path(__file__).parent / "sets" / "changed-facts.tune.jsonl"
 SESSION = 5
 """Questions between two cycles, where a user sleeps as they go."""
-DETAILED = {
-    "Where do I live?": ("I live in Lisbon, near the old river docks.", "I live in Lisbon.", "docks"),
-    "Where do I work?": ("I work at Contoso, on the night shift.", "I work at Contoso.", "night"),
-    "Do I love hiking?": ("I love hiking, mostly in the Azores.", "I love hiking.", "Azores"),
-    "What car do I drive?": ("I drive a Volvo, with a dented door.", "I drive a Volvo.", "dented"),
+RESTATED = {
+    "Where do I live?": ("I live in Lisbon.", "I moved to Porto."),
+    "Where do I work?": ("I work at Contoso.", "I now work at Fabrikam."),
+    "What car do I drive?": ("I drive a Volvo.", "I sold the Volvo and drive a Fiat now."),
 }
-STEPS = {
-    "kettle": "boil vinegar, then rinse twice",
-    "bicycle": "hose it down, then oil the chain",
-    "oven": "leave soda paste on overnight",
-    "camera": "blow off dust before wiping the lens",
-    "sofa": "vacuum, then dab with soap",
-    "tent": "sponge with cold water and air it",
-    "aquarium": "siphon the gravel and change a third of the water",
-    "piano": "wipe each key with a damp cloth",
+FEELINGS = {
+    "Thank you so much, you really helped me.": True,
+    "I love talking to you, you always understand.": True,
+    "You are useless and I hate talking to you.": False,
+    "You lied to me. I don't trust you any more.": False,
 }
+"""Whether each is warm."""
 TURNING_POINTS = (
     "I got married to my best friend and I am overjoyed.",
     "My mother died and I am heartbroken.",
@@ -118,40 +112,38 @@ def daily_talk(user: str, days: int) -> list[dict[str, Any]]:
 
 
 @scripted
-def archived_facts(memory: Memory) -> Iterator[float]:
-    """Whether a changed fact's current statement is first, once the turn that made it is archived."""
-    rows = [row for row in map(json.loads, FACTS.read_text("utf-8").splitlines()) if "new" in row]
-    for user, row in ((str(n), row) for n, row in enumerate(rows)):
-        stated = [diary.turn(user, 1, 9, row["old"]), diary.turn(user, 3, 9, row["new"])]
-        memory.add_turns(daily_talk(user, 4) + stated)
-        memory.sleep(user, at=diary.time_of(30))
-        archive(memory, user, ["3-9"])
-        first = memory.recall(user, row["question"], at=diary.time_of(31), learn=False).hits[:1]
-        yield any("3-9" in hit.sources for hit in first)
+def dated_events(memory: Memory) -> Iterator[float]:
+    """Whether what happened on a day is still recalled, once the turn that told of it is archived."""
+    told = list(islice(diary.days("ana"), 20))
+    memory.add_turns(turn for turns, _ in told for turn in turns)
+    memory.sleep("ana", at=diary.time_of(30))
+    archive(memory, "ana", [f"{day}-1" for day in range(len(told))])
+    for day, (_, question) in enumerate(told):
+        hits = memory.recall("ana", question, at=diary.time_of(31), learn=False).hits
+        yield any(f"{day}-1" in hit.sources for hit in hits)
 
 
 @scripted
-def pinned_steps(memory: Memory) -> Iterator[float]:
-    """The reciprocal rank of pinned steps among turns that only mention their subject."""
-    memory.add_turns(daily_talk("ana", 60))
-    for thing, steps in STEPS.items():
-        memory.pin("ana", f"To clean the {thing}: {steps}.", kind="instruction", at=diary.time_of(60))
-    for thing in STEPS:
-        hits = memory.recall("ana", f"How do I clean the {thing}?", at=diary.time_of(61), learn=False).hits
-        yield sum(1 / n for n, hit in enumerate(hits, 1) if hit.kind == "instruction" and thing in hit.text)
-
-
-@scripted
-def details_kept(memory: Memory) -> Iterator[float]:
-    """Whether the profile keeps a fact's detail when the fact is recalled and then confirmed without it."""
-    for user, (question, (full, short, detail)) in zip("abcd", DETAILED.items(), strict=True):
-        memory.add_turns([diary.turn(user, 0, 0, full)])
-        memory.sleep(user, at=diary.time_of(1))
+def restatements(memory: Memory) -> Iterator[float]:
+    """Whether the profile says how a fact changed, when it is recalled and then corrected."""
+    for user, (question, (first, second)) in zip("abc", RESTATED.items(), strict=True):
+        memory.add_turns([diary.turn(user, 0, 0, first)])
         memory.recall(user, question, at=diary.time_of(2))
-        memory.add_turns([diary.turn(user, 2, 1, short)])
-        memory.sleep(user, at=diary.time_of(3))
+        memory.add_turns([diary.turn(user, 2, 1, second)])
         profile = memory.profile(user)
-        yield any(detail in known.text for known in (*profile.facts, *profile.preferences))
+        yield any(known.mode for known in (*profile.core, *profile.facts))
+
+
+@scripted
+def feelings_felt(memory: Memory) -> Iterator[float]:
+    """Whether warmth raises affection or trust, and hurt lowers them."""
+    for user, (text, warm) in zip("abcd", FEELINGS.items(), strict=True):
+        before = memory.relationship(user)
+        memory.add_turns([diary.turn(user, 0, 0, text)])
+        memory.sleep(user, at=diary.time_of(1))
+        after = memory.relationship(user)
+        change = (after.affection - before.affection) + (after.trust - before.trust)
+        yield change > 0 if warm else change < 0
 
 
 @scripted
@@ -202,12 +194,10 @@ def use_rate(settings: Settings) -> list[float]:
 
 
 def rows(talk: Conversations) -> Iterator[tuple[str, str, Measure]]:
-    archived = "Changed fact first, its turn archived"
-    for switch in ("sleep.reflection", "recall.routing"):
-        yield switch, archived, archived_facts
-        yield switch, "In context", talk.slept
-    yield "recall.routing", "Reciprocal rank of pinned how-to steps", pinned_steps
-    yield "sleep.reconsolidation", "Detail kept when a fact is confirmed", details_kept
+    yield "sleep.reflection", "Dated event recalled, its turn archived", dated_events
+    yield "sleep.reflection", "In context", talk.slept
+    yield "sleep.reconsolidation", "A correction is marked as one", restatements
+    yield "sleep.relationship", "Warmth and hurt move the relationship", feelings_felt
     yield "sleep.autobiography", "Turning points in the story", turning_points
     for switch in ("sleep.replay", "sleep.counterfactuals"):
         yield switch, "In context, asked before", talk.asked_before

@@ -19,17 +19,20 @@ from benchmarks.speed.measuring import Row, bytes_in, in_turn, latencies, p50, p
 from hebbflow import Memory
 from hebbflow.models.embedders.static import StaticEmbedder
 from hebbflow.models.embedders.transformer import BUILT_IN, TransformerEmbedder
+from hebbflow.models.transformer.conversion import converted
 from hebbflow.models.transformer.files import model_file
-from hebbflow.models.transformer.session import ONNX_FILES
 
 HEAVY = (
     "aiokafka",
+    "confluent_kafka",
+    "dateparser",
     "duckdb",
     "fastapi",
     "faust",
     "neo4j",
     "numpy",
     "onnxruntime",
+    "openai",
     "qdrant_client",
     "qdrant_edge",
 )
@@ -41,17 +44,17 @@ ASKED = 300
 def ingest(corpus: Corpus, folder: Path) -> Iterator[Row]:
     """In rounds of five new users, each round beside the bare embedder on the same texts."""
     rounds = [corpus.turns(range(first, first + 5), range(600)) for first in range(0, 5 * ROUNDS, 5)]
-    static, minilm = StaticEmbedder(), TransformerEmbedder("minilm", 0)
-    for embedder in (static, minilm):
+    static, multilingual = StaticEmbedder(), TransformerEmbedder("multilingual", 0)
+    for embedder in (static, multilingual):
         embedder.embed(["warm"])
     bare: dict[str, Callable[[list[str]], float]] = {
-        "MiniLM": lambda texts: min(
-            _bare_minilm(texts, 8), _bare_minilm(texts, 16), seconds(lambda: minilm.embed(texts))
+        "multilingual": lambda texts: min(
+            _bare_onnx(texts, 8), _bare_onnx(texts, 16), seconds(lambda: multilingual.embed(texts))
         ),
         "static": lambda texts: seconds(lambda: static.embed(texts)),
     }
     for name, embed in bare.items():
-        with Memory(folder / name, embedder=name.lower()) as memory:
+        with Memory(folder / name, embedder=name) as memory:
             memory.add("warm", "up")
             took = [
                 (seconds(partial(memory.add_turns, turns)), embed([turn["text"] for turn in turns]))
@@ -61,16 +64,16 @@ def ingest(corpus: Corpus, folder: Path) -> Iterator[Row]:
             yield Row(
                 f"Embedded ingest, {name}", f"{rate:,.0f} turns/s; bare {limit:,.0f}", f"{rate / limit:.0%}"
             )
-            if name == "MiniLM":
+            if name == "multilingual":
                 again = sum(map(len, rounds)) / seconds(memory.rebuild)
-                yield Row("Rebuild", f"{again:,.0f} turns/s", f"{again / rate:.1f}× MiniLM ingest")
+                yield Row("Rebuild", f"{again:,.0f} turns/s", f"{again / rate:.1f}× that ingest")
 
 
 def beside_mem0(python: Path, labelled: Path, folder: Path) -> Iterator[Row]:
     peer = [python, "-m", "benchmarks.mem0_peer", labelled, "--questions", str(ASKED)]
     theirs = json.loads(subprocess.run(peer, stdout=subprocess.PIPE, check=True).stdout.splitlines()[-1])
     same = load(labelled)
-    with Memory(folder / "beside", embedder="minilm") as memory:
+    with Memory(folder / "beside", embedder="multilingual") as memory:
         memory.add("warm", "up")
         rate = len(same.turns) / seconds(lambda: memory.add_turns(same.turns))
         times = latencies(lambda asked: memory.recall(asked.user_id, asked.text), same.questions[:ASKED])
@@ -147,7 +150,7 @@ def long_history(corpus: Corpus, folder: Path, turns: int) -> Iterator[Row]:
 
 
 def imports() -> Iterator[Row]:
-    probe = f"import sys, hebbflow.cli; print(*(name for name in {HEAVY} if name in sys.modules))"
+    probe = f"import sys, hebbflow.api.cli; print(*(name for name in {HEAVY} if name in sys.modules))"
     loaded = subprocess.run(
         [sys.executable, "-c", probe], capture_output=True, text=True, check=True
     ).stdout.strip()
@@ -159,20 +162,25 @@ def imports() -> Iterator[Row]:
     )
 
 
-def _bare_minilm(texts: list[str], batch: int) -> float:
+def _bare_onnx(texts: list[str], batch: int) -> float:
     """Seconds for ONNX Runtime alone, on batches of like length."""
-    tokenizer = Tokenizer.from_file(model_file(BUILT_IN["minilm"], ["tokenizer.json"]))
+    tokenizer = Tokenizer.from_file(model_file(BUILT_IN["multilingual"], ["tokenizer.json"]))
     tokenizer.enable_padding()
     tokenizer.enable_truncation(256)
-    session = onnxruntime.InferenceSession(model_file(BUILT_IN["minilm"], ONNX_FILES))
+    session = onnxruntime.InferenceSession(converted(BUILT_IN["multilingual"]))
 
     def embed() -> None:
         ordered = sorted(texts, key=len)
         for start in range(0, len(ordered), batch):
             encoded = tokenizer.encode_batch_fast(ordered[start : start + batch])
             ids, mask = np.array([e.ids for e in encoded]), np.array([e.attention_mask for e in encoded])
-            session.run(None, {"input_ids": ids, "attention_mask": mask, "token_type_ids": 0 * ids})[0].mean(
-                axis=1
-            )
+            positions = np.broadcast_to(np.arange(ids.shape[1]), ids.shape)
+            known = {
+                "input_ids": ids,
+                "attention_mask": mask,
+                "token_type_ids": 0 * ids,
+                "position_ids": positions,
+            }
+            session.run(None, {port.name: known[port.name] for port in session.get_inputs()})[0].mean(axis=1)
 
     return seconds(embed)

@@ -141,12 +141,13 @@ def _in_stores(stack: Stack, corpus: Corpus) -> float:
 
         return call
 
-    stores, embedder = runtime.generations.reading(0), runtime.models.embedder("static")
+    stores, encoder = runtime.generations.reading(0), runtime.models.reader.encoder
     for target, name in (
         (stores.graph.store, "read"),
         (stores.vectors, "search"),
         (stores.vectors, "rarities"),
-        (embedder, "embed"),
+        (stores.vectors, "dense"),
+        (encoder, "encode"),
     ):
         setattr(target, name, timed(getattr(target, name)))
     with Memory._over(Local(runtime), stack.settings.limits) as memory:
