@@ -38,6 +38,16 @@ def test_a_read_key_teaches_memory_nothing(shared_site):
     assert shared_site.ok(reader, "digest", user_id="cy") == before
 
 
+def test_a_read_key_cannot_make_assemble_learn(shared_site):
+    full, reader = shared_site.key("read", "write"), shared_site.key("read")
+    notes = ["The kettle is blue.", *(f"Note {n}." for n in range(20))]  # too far back to be a recent turn
+    shared_site.ok(full, "turns", turns=[{"user_id": "di", "text": text} for text in notes])
+    before = shared_site.ok(full, "digest", user_id="di")
+    for key, teaches in ((reader, False), (full, True)):
+        shared_site.ok(key, "assemble", user_id="di", message="What colour is the kettle?", learn=True)
+        assert (shared_site.ok(full, "digest", user_id="di") != before) == teaches
+
+
 def test_a_user_bound_key_reaches_no_other_user_by_any_operation(shared_site):
     key = shared_site.key("read", "write", "admin", user="ana")
     for name, operation in OPERATIONS.items():

@@ -9,7 +9,11 @@ from infra.servers import Api
 
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
-    settings = {"HEBBFLOW_EMBEDDER": "static", "HEBBFLOW_LOG_LEVEL": "debug"}
+    settings = {
+        "HEBBFLOW_EMBEDDER": "static",
+        "HEBBFLOW_READER__MODEL": "static",
+        "HEBBFLOW_LOG_LEVEL": "debug",
+    }
     with Api(tmp_path_factory.mktemp("server"), settings) as api:
         yield api
 

@@ -1,5 +1,6 @@
 import asyncio
 import inspect
+import re
 import threading
 
 from hebbflow import AsyncMemory, Memory
@@ -21,9 +22,9 @@ def test_every_method_has_an_async_twin_with_its_signature():
 
 
 def test_every_operation_has_a_method():
-    source = inspect.getsource(Memory)
+    called = re.findall(r"\bop\.(\w+)", inspect.getsource(Memory))
     names = [name for name, value in vars(operations).items() if isinstance(value, operations.Operation)]
-    assert [name for name in names if f"op.{name}," not in source] == ["REBUILD_PROGRESS"]
+    assert [name for name in names if name not in called] == ["REBUILD_PROGRESS"]
 
 
 def test_memory_works_inside_a_running_event_loop(anywhere, tmp_path):
@@ -38,15 +39,15 @@ def test_memory_works_inside_a_running_event_loop(anywhere, tmp_path):
 def test_the_event_loop_runs_while_a_write_waits(folder, monkeypatch):
     entered, released, embed = threading.Event(), threading.Event(), StaticEmbedder.embed
 
-    def held(self, texts):
+    def held(self, texts, **options):
         entered.set()
         assert released.wait(60)
-        return embed(self, texts)
+        return embed(self, texts, **options)
 
     async def converse():
         async with AsyncMemory(folder) as memory:
             writing = asyncio.create_task(memory.add("ana", "The kettle is blue."))
-            while not entered.is_set():
+            while not (entered.is_set() or writing.done()):
                 await asyncio.sleep(0.001)
             released.set()
             assert [each.turn_id async for each in memory.memories("bob")] == []

@@ -70,6 +70,43 @@ def test_the_highest_revision_wins_in_any_order(anywhere, order):
     assert recalled(anywhere, "gate code 1111") == ["The gate code is 2222."]
 
 
+@pytest.mark.parametrize("shape", [dict, Turn])
+def test_an_edit_that_gives_only_new_text_keeps_the_turns_other_fields(anywhere, shape):
+    kept = {
+        "role": "assistant",
+        "speaker": "Nova",
+        "agent_id": "tutor",
+        "conversation_id": "c1",
+        "timestamp": datetime(2025, 3, 1, tzinfo=UTC),
+        "metadata": {"channel": "web"},
+    }
+    anywhere.add("ana", "The gate code is 1111.", turn_id="1", **kept)
+    edit = shape(user_id="ana", turn_id="1", revision=1, text="The gate code is 2222.")
+    assert anywhere.add_turns([edit]).accepted == 1
+    (stored,) = (each for each in anywhere.memories("ana") if each.turn_id)
+    assert stored.model_dump(include={"text", *kept}) == kept | {"text": "The gate code is 2222."}
+
+
+def test_an_edit_can_set_a_field_back_to_its_default(anywhere):
+    anywhere.add("ana", "Gate 1.", turn_id="1", role="assistant", metadata={"channel": "web"})
+    anywhere.add_turns(
+        [Turn(user_id="ana", turn_id="1", revision=1, text="Gate 2.", role="user", metadata={})]
+    )
+    (stored,) = (each for each in anywhere.memories("ana") if each.turn_id)
+    assert (stored.text, stored.role, stored.metadata) == ("Gate 2.", "user", {})
+
+
+def test_other_text_under_a_used_turn_id_is_reported_and_only_the_same_text_is_a_duplicate(anywhere):
+    first = {"user_id": "ana", "turn_id": "1", "text": "The kettle is blue."}
+    anywhere.add_turns([first])
+    report = anywhere.add_turns([first, first | {"text": "The door is green."}])
+    assert (report.accepted, report.duplicates, report.turn_ids) == (0, 1, ["1", None])
+    assert [(each.index, each.turn_id) for each in report.rejected] == [(1, "1")]
+    with pytest.raises(InvalidInput, match="already names another turn"):
+        anywhere.add("ana", "The door is green.", turn_id="1")
+    assert texts(anywhere) == ["The kettle is blue."]
+
+
 @pytest.mark.parametrize("order", [1, -1])
 def test_a_regenerated_reply_displaces_the_old_one_in_any_order(anywhere, order):
     replies = [

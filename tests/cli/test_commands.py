@@ -16,6 +16,29 @@ def test_recall_prints_the_context_or_json_or_each_scores_parts(hebbflow, chat_l
     assert "My cat is Miso." in explained[0] and all(part in explained[1] for part in best["parts"])
 
 
+def test_a_used_id_is_refused_unless_a_revision_edits_its_turn(hebbflow):
+    hebbflow("add", "ana", "Gate 1.", "--id", "t1", "--role", "assistant", "--conversation", "c1")
+    conflict = hebbflow("add", "ana", "Gate 2.", "--id", "t1")
+    assert conflict.code == 1 and "already names another turn" in conflict.err
+    assert hebbflow("add", "ana", "Gate 2.", "--id", "t1", "--revision", 1).code == 0
+    (turn,) = (each for each in hebbflow("memories", "ana", "--json").json if each["turn_id"])
+    assert (turn["text"], turn["role"], turn["conversation_id"]) == ("Gate 2.", "assistant", "c1")
+
+
+def test_assemble_takes_turns_that_are_not_stored_yet(hebbflow):
+    run = hebbflow("assemble", "ana", "Tea.", "--recent", "Hello.", "--recent", "Tea or coffee?", "--json")
+    said = [(each["role"], each["content"]) for each in run.json["messages"][-3:]]
+    assert said == [("user", "Hello."), ("assistant", "Tea or coffee?"), ("user", "Tea.")]
+
+
+def test_migrating_a_current_folder_changes_nothing(hebbflow, chat_log):
+    hebbflow("ingest", chat_log)
+    digest = hebbflow("digest", "ana").out
+    run = hebbflow("migrate")
+    assert run.code == 0 and "is ready for this release" in run.out
+    assert hebbflow("digest", "ana").out == digest
+
+
 def test_recalling_nothing_is_no_failure(hebbflow):
     run = hebbflow("recall", "nobody", "Anything?")
     assert (run.code, run.out) == (0, "") and "Nothing was recalled" in run.err
@@ -46,7 +69,9 @@ def test_a_refusal_is_one_line_and_exit_code_1_and_wrong_usage_is_2(hebbflow, mo
     assert run.code == 1 and "HEBBFLOW_EMBEDER" in run.err
 
 
-@pytest.mark.parametrize("command", ["erase ana", "forget ana t1", "verify", "rebuild", "export backup"])
+@pytest.mark.parametrize(
+    "command", ["erase ana", "forget ana t1", "verify", "rebuild", "migrate", "export backup"]
+)
 def test_a_mistyped_folder_gives_no_false_assurance(hebbflow, folder, command, monkeypatch):
     monkeypatch.chdir(folder.parent)
     run = hebbflow(*command.split())

@@ -1,7 +1,7 @@
 """Bringing an earlier release's stores to this one's rules. The journal is only read: its records are upcast.
 
-The new generation is built beside the old, and announced only when it is whole. An earlier release cannot read
-the announcement, so until then it goes on serving. Each step can be killed and run again.
+The new generation is built beside the old, and announced only when it is whole. An earlier release cannot
+read the announcement, so until then it goes on serving. Each step can be killed and run again.
 """
 
 from contextlib import suppress
@@ -58,7 +58,7 @@ def take_over(runtime: Runtime) -> None:
 
 
 def migrate_folder(runtime: Runtime) -> None:
-    """A small folder is also read again by the time that it opens. A large one's turns follow in the background."""
+    """A small folder's turns are read again before it opens. A large one's follow in the background."""
     _build(runtime)
     _announce(runtime, _successor(runtime))
     runtime.scrub()
@@ -69,7 +69,7 @@ def migrate_folder(runtime: Runtime) -> None:
 
 
 def _successor(runtime: Runtime) -> Begun:
-    """If the earlier release left a rebuild unfinished, the live generation's settings are still the ones kept."""
+    """It has the live generation's settings, even if the earlier release left a rebuild unfinished."""
     live, *building = runtime.catalog.generations
     if building and not is_outdated(building[0]):
         return building[0]

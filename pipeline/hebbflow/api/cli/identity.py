@@ -50,6 +50,11 @@ def chat(
 def assemble(
     user: User,
     message: Annotated[str, typer.Argument()] = "",
+    recent: Annotated[
+        list[str] | None,
+        typer.Option(help="A turn that is not stored yet. Repeat it, oldest first, up to the assistant's."),
+    ] = None,
+    learn: Annotated[bool, typer.Option(help="Let memory learn from what is shown.")] = False,
     max_tokens: Budget = 2000,
     conversation: Conversation = None,
     agent: Agent = None,
@@ -61,7 +66,14 @@ def assemble(
     """Print the messages that a model would be sent."""
     with opened(data, tenant) as memory:
         prompt = memory.assemble(
-            user, message, conversation_id=conversation, max_tokens=max_tokens, agent_id=agent, at=at
+            user,
+            message,
+            conversation_id=conversation,
+            max_tokens=max_tokens,
+            recent=recent or [],
+            learn=learn,
+            agent_id=agent,
+            at=at,
         )
     show(prompt, as_json, (f"--- {each['role']}\n{each['content']}" for each in prompt.messages))
 

@@ -9,7 +9,7 @@ from hebbflow.api.cli.options import Agent, AsOf, At, Conversation, Data, DryRun
 from hebbflow.api.cli.output import complain, one_line, show
 from hebbflow_schemas.errors import InvalidInput
 from hebbflow_schemas.parsing import load_json
-from hebbflow_schemas.results import Receipt, Recollection, StoredMemory
+from hebbflow_schemas.results import Known, Profile, Receipt, Recollection, StoredMemory
 
 app = typer.Typer()
 
@@ -18,7 +18,7 @@ Ids = Annotated[list[str] | None, typer.Option(help="A memory's id. Repeat it fo
 
 
 def described(memory: StoredMemory) -> str:
-    state = f"{memory.kind}, archived" if memory.archived else memory.kind
+    state = memory.kind + ", archived" * memory.archived + ", withheld" * memory.withheld
     said = f"{memory.speaker or memory.role}: {one_line(memory.text)}"
     return f"{memory.id}  {memory.timestamp:%Y-%m-%d}  {state}  {said}"
 
@@ -27,17 +27,35 @@ def explained(result: Recollection) -> Iterator[str]:
     for hit in result.hits:
         yield f"{hit.score:6.2f}  {described(hit)}"
         yield "        " + ", ".join(f"{name} {part:+.2f}" for name, part in hit.parts.items())
-        yield f"        via {', '.join(hit.via)}" + "".join(
+        yield f"        confidence {hit.confidence:.2f}, via {', '.join(hit.via)}" + "".join(
             f"; {step.edge} from {step.source}" for step in hit.path
         )
+
+
+def profiled(profile: Profile) -> Iterator[str]:
+    """Each line is shown once, so the sections after the summary hold only what it lacks."""
+    summarised = {known.id for known in profile.summary}
+    for name, rows in profile:
+        rows = rows if name == "summary" else [row for row in rows if row.id not in summarised]
+        if rows:
+            yield f"{name}:"
+        for row in rows:
+            yield described(row)
+            if isinstance(row, Known):
+                yield f"    {row.why}" + (f" Slot: {row.slot}" if row.slot else "")
+            else:
+                yield f"    Out of recall until you forget or restore them: {' '.join(row.turn_ids)}"
 
 
 @app.command()
 def add(
     user: User,
     text: str,
-    role: Annotated[str, typer.Option(help="user, assistant, system or tool.")] = "user",
+    role: Annotated[str | None, typer.Option(help="user (the default), assistant, system or tool.")] = None,
     turn_id: Annotated[str | None, typer.Option("--id", help="Default: derived from the turn.")] = None,
+    revision: Annotated[
+        int, typer.Option(help="A higher one edits the turn, which keeps the fields that are not given.")
+    ] = 0,
     conversation: Conversation = None,
     agent: Agent = None,
     at: At = None,
@@ -48,7 +66,14 @@ def add(
     """Remember one turn."""
     with opened(data, tenant) as memory:
         turn_id = memory.add(
-            user, text, turn_id=turn_id, role=role, conversation_id=conversation, agent_id=agent, timestamp=at
+            user,
+            text,
+            turn_id=turn_id,
+            revision=revision,
+            role=role,
+            conversation_id=conversation,
+            agent_id=agent,
+            timestamp=at,
         )
     show({"turn_id": turn_id}, as_json, [turn_id or "There was nothing to remember."])
 
@@ -98,6 +123,8 @@ def recall(
         complain(f"This answer is degraded: {', '.join(result.degraded)}.")
     if not result.hits and not as_json:
         complain("Nothing was recalled. `hebbflow users` lists the users here.")
+    elif not result.answered and not as_json:
+        complain("Nothing stored seems to answer this, so these are guesses.")
     show(result, as_json, explained(result) if explain else result.context.splitlines())
 
 
@@ -155,12 +182,10 @@ def profile(
     tenant: Tenant = None,
     as_json: Json = False,
 ) -> None:
-    """Print what is known of a user."""
+    """Print what is known of a user, and why. Correct a line with `pin --slot`, `unpin` or `forget`."""
     with opened(data, tenant) as memory:
         known = memory.profile(user, as_of=as_of, agent_id=agent)
-    show(
-        known, as_json, (line for name, rows in known if rows for line in (f"{name}:", *map(described, rows)))
-    )
+    show(known, as_json, profiled(known))
 
 
 @app.command()
@@ -209,14 +234,14 @@ def pin(
 def unpin(
     user: User, memory_id: MemoryId, data: Data = None, tenant: Tenant = None, as_json: Json = False
 ) -> None:
-    """Remove what was pinned."""
+    """Remove a core memory, an instruction or an identity. The turn that it came from stays."""
     with opened(data, tenant) as memory:
         _show_receipt(memory.unpin(user, memory_id), as_json)
 
 
 @app.command()
 def restore(user: User, memory_id: MemoryId, data: Data = None, tenant: Tenant = None) -> None:
-    """Bring an archived memory back."""
+    """Bring an archived or withheld memory back."""
     with opened(data, tenant) as memory:
         memory.restore(user, memory_id)
 
@@ -240,8 +265,13 @@ def forget(
         if memory_id or conversation:
             raise InvalidInput("--about finds the turns itself, so it takes no id")
         found = memory.forget(user, about=about, confirm=confirm)
-    fate = "removed." if found.receipt else "found. Pass --confirm to remove them."
-    show(found, as_json, [*map(described, found.memories), f"{len(found.memories)} turns {fate}"])
+    if not found.memories:
+        outcome = "No turn is about that."
+    elif found.receipt:
+        outcome = f"Turns removed: {len(found.memories)}."
+    else:
+        outcome = f"Turns found: {len(found.memories)}. Pass --confirm to remove them."
+    show(found, as_json, [*map(described, found.memories), outcome])
 
 
 @app.command()

@@ -65,7 +65,7 @@ def _plain(value: Any) -> Any:
             return value.isoformat()
         case UUID():
             return str(value)
-        case BaseModel():
+        case BaseModel():  # a default that was sent would overwrite what an edit means to keep
             return value.model_dump(exclude_unset=True)
         case Mapping():
             return dict(value)

@@ -19,6 +19,8 @@ from hebbflow_schemas.operations import In, Operation, Out
 from hebbflow_schemas.requests import LayerName
 
 When = datetime | str | None
+_MOST_IDS = 1000
+"""That one request to forget may name."""
 _OPENAI_FIELDS = {
     "content",
     "name",
@@ -219,7 +221,7 @@ class Memory:
         return self._call(op.NEIGHBOURHOOD, user_id=user_id, around=around, as_of=as_of, limit=limit, **timed)
 
     def profile(self, user_id: str, *, as_of: When = None, **whose: Unpack[Whose]) -> results.Profile:
-        """What is known of a user. Sleep adds the events."""
+        """What is known of a user, and why each line was kept. `.summary` is what every prompt has."""
         return self._call(op.PROFILE, user_id=user_id, as_of=as_of, **whose)
 
     def sleep(
@@ -277,7 +279,11 @@ class Memory:
         wait: bool = True,
         **where: Unpack[Where],
     ) -> results.Receipt | results.Forgetting:
-        """Remove memories, or a conversation, for good. `about` lists a topic's turns; `confirm` removes them."""
+        """Remove memories, or a conversation, for good.
+
+        `about` only lists a topic's turns, and with `confirm` it searches again and removes what it finds. To
+        remove exactly what a preview listed, pass those ids instead.
+        """
         if about is None:
             target = {"memory_ids" if isinstance(turn_id, list | tuple) else "memory_id": turn_id}
             return self._call(
@@ -287,7 +293,9 @@ class Memory:
             raise InvalidInput('"about" finds the turns itself, so it takes no id')
         found = self._call(op.ABOUT, user_id=user_id, about=about, **where).memories
         ids = [memory.id for memory in found]
-        receipt = self.forget(user_id, ids, wait=wait, **where) if confirm and ids else None
+        receipt = None
+        for start in range(0, len(ids) if confirm else 0, _MOST_IDS):
+            receipt = self.forget(user_id, ids[start : start + _MOST_IDS], wait=wait, **where)
         return results.Forgetting(memories=found, receipt=receipt)
 
     def erase(self, user_id: str, *, wait: bool = True, **whose: Unpack[Whose]) -> results.Receipt:
@@ -388,7 +396,7 @@ class Memory:
         learn: bool = False,
         **timed: Unpack[Timed],
     ) -> results.Prompt:
-        """Ready-to-send `.messages` within a budget. `recent` are turns that are not stored yet, oldest first."""
+        """Ready-to-send `.messages` within a budget. `recent` are turns not yet stored, oldest first."""
         return self._call(
             op.ASSEMBLE,
             recent=recent,
@@ -457,7 +465,7 @@ class Memory:
         )
 
     def migrate(self) -> results.RebuildReport:
-        """Drop what is left of an earlier release's stores. A folder migrates by itself when it is opened."""
+        """Build this release's stores, or drop an earlier one's. A folder migrates when it is opened."""
         return self._call(op.MIGRATE)
 
     def verify(self, *, repair: bool = False) -> results.Verification:

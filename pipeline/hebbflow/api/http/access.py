@@ -90,7 +90,9 @@ class Access:
                 fields = _held_to(fields, "user_id", key.user_id)
             else:
                 raise Forbidden("this key is bound to one user")
-        return fields | {"learn": False} if operation is op.RECALL and "write" not in key.rights else fields
+        if "learn" in operation.request.model_fields and "write" not in key.rights:
+            return fields | {"learn": False}
+        return fields
 
     def screen(self, key: Key | None, request: Request, result: Out) -> Out:
         """An answer, held to what its key may see."""

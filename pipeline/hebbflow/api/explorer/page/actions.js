@@ -12,7 +12,7 @@ export const ACTIONS = [
   {
     operation: "restore",
     label: "Restore",
-    offered: (memory) => memory.archived,
+    offered: (memory) => memory.archived || memory.withheld,
     done: "Restored. It can be recalled again.",
   },
   {

@@ -36,7 +36,7 @@ export function explanation(hit, scene, select) {
   return [
     section("Why it was recalled", [
       h("table", { class: "parts" }, h("tbody", {}, parts.map(line)), h("tfoot", {}, total)),
-      h("small", {}, `Found via ${hit.via.join(", ")}`),
+      h("small", {}, `Found via ${hit.via.join(", ")}` + (hit.confidence ? ` · confidence ${hit.confidence.toFixed(2)}` : "")),
     ]),
     section("Reached from", origins.map(([id, ways]) => row(scene.nodes.get(id), ways.map(how).join(", and "), select))),
   ];

@@ -16,6 +16,7 @@ export function showAnswer({ answer, hits }, { select, retry }) {
   fill(
     byId("hits"),
     answer.degraded.length > 0 && h("p", { class: "problem" }, `A partial answer. Missing: ${answer.degraded.join(", ")}.`),
+    hits.length > 0 && !answer.answered && h("p", { class: "problem" }, "Nothing seems to answer this. These are guesses."),
     hits.length
       ? h("ol", { onkeydown: step }, hits.map((hit) => h("li", {}, card(hit, reachOf(hit, hits), longest, select))))
       : empty("Nothing was recalled", "No memory matches, or the question is only small talk."),

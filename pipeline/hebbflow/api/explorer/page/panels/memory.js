@@ -23,6 +23,7 @@ export function memoryPanel(memory, hit, scene, { select, expand, act }) {
       mark(memory),
       h("small", {}, `${memory.layer} · `, h("bdi", {}, author(memory)), ` · ${minute(memory.timestamp)}`),
       memory.archived && h("b", { class: "tag" }, "archived"),
+      memory.withheld && h("b", { class: "tag" }, "withheld"),
     ),
     h("blockquote", { dir: "auto" }, memory.text),
     h(
