@@ -19,6 +19,7 @@ def name_of(page: Path):
 @pytest.mark.parametrize("page", [page for page in MANUAL if PYTHON.search(page.read_text())], ids=name_of)
 def test_the_python_on_a_page_runs_from_top_to_bottom(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HEBBFLOW_READER__MODEL", "multilingual")  # the one that a user gets
     names = {}
     for block in PYTHON.findall(page.read_text()):
         exec(compile(block, page.name, "exec"), names)
