@@ -164,7 +164,7 @@ def unlearn(state: Slice, owner: str, refs: Sequence[str]) -> None:
 
 
 def _drop_questions(state: Slice, entry: Entry, record: Record, gone: Sequence[MemoryRow]) -> None:
-    """A cue is a question's vector, and names no turn. So those go that were asked as a removed turn came in."""
+    """Remove the cues that were asked as a removed turn came in. A cue is a vector, and names no turn."""
     owner, start = record.owner, cues_of(record.owner)
     if times := sorted(
         memory.received_at for memory in gone if memory.kind == "turn" and memory.role == "user"

@@ -19,7 +19,7 @@ from hebbflow_schemas.rows import MemoryRow, Outdated
 from hebbflow_schemas.times import DAY, MINUTE
 
 LONGEST_PLAY = {"opens": DAY, "implies": 30 * MINUTE, "closes": -1}
-"""How long a role-play lasts that nobody closes. One that nobody asked for hides real facts if it is wrong."""
+"""How long an unclosed role-play lasts. One that nobody asked for hides real facts if it is wrong."""
 _ALL_FAMILIES = ("fact", "rule", "commitment")
 
 
@@ -129,7 +129,7 @@ def _when(memory: MemoryRow) -> tuple[int, str]:
 
 
 def _touched(state: Slice) -> tuple[list[tuple[str, str]], list[MemoryRow]]:
-    """The scope and name of each family that may have changed, and the replaced facts that have left theirs."""
+    """The scope and name of each family that may have changed, and the replaced facts that left theirs."""
     families, gone = set(), []
     for write in state.writes:
         if isinstance(now := write.row, MemoryRow):

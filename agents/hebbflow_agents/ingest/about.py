@@ -1,4 +1,4 @@
-"""Which turns are about a topic. A wrong one is hidden or erased, so a turn must be close, not just closest."""
+"""Which turns are about a topic. A wrong one is hidden or erased, so being the closest is not enough."""
 
 from collections.abc import Sequence
 
@@ -36,7 +36,7 @@ def topic_terms(text: str) -> list[str]:
 
 
 def about(words: Sequence[str], found: Sequence[tuple[MemoryRow, float]]) -> list[MemoryRow]:
-    """Of turns with their cosines to a topic: the close ones, and fairly close ones that have most of its words."""
+    """The turns whose cosine to a topic is high, or fairly high if they also have most of its words."""
     least = max(CLOSE, NEARLY_AS_CLOSE * max((cosine for _, cosine in found), default=0.0))
 
     def belongs(turn: MemoryRow, cosine: float) -> bool:

@@ -43,7 +43,7 @@ def carried_over(
 
 
 def old_refs(turn: MemoryRow) -> Iterator[tuple[int, int, str]]:
-    """The span and ref of each standing memory that format 1 may have made of a sentence of an unread turn."""
+    """The span and ref of each standing memory that format 1 may have made of an unread turn's sentences."""
     clauses = [] if turn.reader else clauses_of(turn.text, (0, min(len(turn.text), 2000)))
     starts = [clause.start for clause in clauses if clause.opens_sentence]
     for start, end in zip(starts, [*starts[1:], len(turn.text)], strict=False):

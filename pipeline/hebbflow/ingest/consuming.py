@@ -44,17 +44,10 @@ class TopicIntake:
         if records := [record for event in taken.values() for record in event]:
             self._runtime.append(records)
         self._broker.send([self._decoder.dead_letter(inbound[n], cause) for n, cause in invalid.items()])
+        outcomes = {n: "journalled" if event else "skipped" for n, event in taken.items()}
+        outcomes |= dict.fromkeys(excess, "set_aside") | dict.fromkeys(invalid, "invalid")
         for n, each in enumerate(inbound):
-            outcome = (
-                "invalid"
-                if n in invalid
-                else "set_aside"
-                if n in excess
-                else "journalled"
-                if taken[n]
-                else "skipped"
-            )
-            metrics.INPUTS.labels(self._decoder.kind_of(each.topic), outcome).inc()
+            metrics.INPUTS.labels(self._decoder.kind_of(each.topic), outcomes[n]).inc()
             if n in invalid:
                 metrics.DEAD_LETTERS.labels(each.topic).inc()
                 log.warning("dead letter", topic=each.topic, partition=each.partition, offset=each.offset)

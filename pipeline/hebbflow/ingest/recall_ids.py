@@ -1,4 +1,4 @@
-"""A recall's id carries what feedback needs to know of it, so any replica or worker learns the same from that.
+"""A recall's id carries what feedback needs to know of it, so any replica or worker learns the same.
 
 It is encrypted and signed with the journal's key. To its holder it is only an id.
 """

@@ -46,7 +46,7 @@ class TurnBatch:
 
 
 def repeated_history(runtime: Runtime, turns: Mapping[int, Record]) -> dict[int, MemoryRow | None]:
-    """For those of a call's turns that repeat a stored history, the turn that each repeats, if it is there."""
+    """For each of a call's turns that repeats a stored history, the turn that it repeats, if stored."""
     conversations: dict[tuple[str, str], list[tuple[int, Said]]] = defaultdict(list)
     for index, record in turns.items():
         if isinstance(said := record.body, Said) and not (said.named or said.dated):

@@ -22,7 +22,8 @@ from hebbflow_schemas.results import AddReport, Rejection
 
 NOT_IN_ITS_HISTORY = Verdict(
     "refused",
-    "the history around it is stored and it is not, so it was forgotten or changed; give it a turn_id to store it",
+    "the history around it is stored and it is not, so it was forgotten or changed; "
+    "give it a turn_id to store it",
 )
 
 

@@ -24,7 +24,10 @@ def is_outdated(generation: Begun) -> bool:
 
 def _refusal(generation: Begun) -> Misconfigured | None:
     """Why this release may not fold into a generation: it would leave rows of two kinds in it."""
-    made = f"generation {generation.number} has rules version {generation.rules_version}, and this release {RULES_VERSION}"
+    made = (
+        f"generation {generation.number} has rules version {generation.rules_version}, "
+        f"and this release {RULES_VERSION}"
+    )
     if generation.rules_version > RULES_VERSION or generation.analyser > ANALYSER:
         return NeedsUpgrade(f"{made}. Upgrade hebbflow.")
     return Misconfigured(f"{made}. Run `hebbflow migrate`.") if is_outdated(generation) else None

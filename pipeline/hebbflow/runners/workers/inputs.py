@@ -38,7 +38,7 @@ class LiveInput(Stage):
         return bool(self._waiting())
 
     def _journal(self, batches: Sequence[Batch]) -> Iterator[tuple[Place, int]]:
-        """Together, as that is cheapest. If that fails for no outage, apart, so that only the culprit halts."""
+        """Journal the batches together. After a bug, try each apart, so that only its partition halts."""
         try:
             self._intake.journal([record for _, records, _ in batches for record in records])
         except Unavailable:

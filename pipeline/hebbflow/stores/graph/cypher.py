@@ -71,7 +71,10 @@ def _match(shape: Shape, n: int) -> str:
     if shape.hops >= 0:
         return _traversal(shape.hops)
     if shape == LINKS:
-        return f"MATCH (m:Memory {{key: q[1]}})-[e:ASSOCIATED]-() USING INDEX SEEK m:Memory(key) WITH q, {_EDGE} AS found"
+        return (
+            "MATCH (m:Memory {key: q[1]})-[e:ASSOCIATED]-() USING INDEX SEEK m:Memory(key) "
+            f"WITH q, {_EDGE} AS found"
+        )
     found, filled = _MEMORY if label == "Memory" else "m.doc", f"m.{_filled(label)} IS NOT NULL"
     if not index:
         return f"MATCH (m:{label} {{key: q[1]}}) WHERE {filled} WITH q, {found} AS found"
@@ -93,7 +96,8 @@ def _traversal(hops: int) -> str:
             RETURN collect(e) AS heaviest
         }
         WITH q, seeds, edges, heaviest[..q[4]] AS taken
-        WITH q, seeds, edges + taken AS edges, [e IN taken | startNode(e)] + [e IN taken | endNode(e)] AS reached
+        WITH q, seeds, edges + taken AS edges,
+            [e IN taken | startNode(e)] + [e IN taken | endNode(e)] AS reached
     """
     return f"""
         CALL (q) {{
@@ -110,7 +114,8 @@ def _traversal(hops: int) -> str:
             MATCH (m:Memory {{key: q[2] + ref}}) USING INDEX SEEK m:Memory(key) RETURN collect(m) AS current
         }}
         CALL (seeds, current, steps, edges) {{
-            UNWIND seeds + current + [r IN steps + edges | startNode(r)] + [r IN steps + edges | endNode(r)] AS m
+            UNWIND seeds + current
+                + [r IN steps + edges | startNode(r)] + [r IN steps + edges | endNode(r)] AS m
             WITH DISTINCT m WHERE m.text IS NOT NULL
             OPTIONAL MATCH (t:Trace {{key: m.key}}) USING INDEX SEEK t:Trace(key)
             RETURN collect({_MEMORY}) AS memories, collect(t.doc) AS traces
@@ -167,7 +172,8 @@ _MEND_NEXT = """
     WITH DISTINCT m, thread
     CALL (m) { MATCH (m)-[old:NEXT]->() DELETE old }
     CALL (m, thread) {
-        MATCH (s:Memory) USING INDEX SEEK s:Memory(thread) WHERE s.thread > m.thread AND s.thread < thread + '~'
+        MATCH (s:Memory) USING INDEX SEEK s:Memory(thread)
+        WHERE s.thread > m.thread AND s.thread < thread + '~'
         RETURN s ORDER BY s.thread LIMIT 1
     }
     CREATE (m)-[:NEXT]->(s)"""
@@ -180,10 +186,15 @@ _MEND_THE_REST = f"""
         MERGE (n)-[:MENTIONS]->(e)
     }}
     CALL (n, owner) {{
-        UNWIND n.source_refs AS ref MATCH (source:Memory {{key: owner + ref}}) MERGE (n)-[:DERIVED_FROM]->(source)
+        UNWIND n.source_refs AS ref MATCH (source:Memory {{key: owner + ref}})
+        MERGE (n)-[:DERIVED_FROM]->(source)
     }}
-    CALL (n) {{ MATCH (later)-[old:SUPERSEDES]->(n) WHERE later.ref <> coalesce(n.replaced_by, '') DELETE old }}
-    CALL (n, owner) {{ MATCH (later:Memory {{key: owner + n.replaced_by}}) MERGE (later)-[:SUPERSEDES]->(n) }}"""
+    CALL (n) {{
+        MATCH (later)-[old:SUPERSEDES]->(n) WHERE later.ref <> coalesce(n.replaced_by, '') DELETE old
+    }}
+    CALL (n, owner) {{
+        MATCH (later:Memory {{key: owner + n.replaced_by}}) MERGE (later)-[:SUPERSEDES]->(n)
+    }}"""
 
 STEPS = _steps()
 COMMIT = (
