@@ -27,7 +27,7 @@ class Twin(ExitStack):
     def __init__(self, folder, **settings):
         super().__init__()
         kafka = {"partitions": 2} | settings.pop("kafka", {})
-        self.settings = Settings(embedder="static", wait_seconds=0, kafka=kafka, **settings)
+        self.settings = Settings(**{"embedder": "static", "wait_seconds": 0, "kafka": kafka} | settings)
         self.folder, self.broker = folder, InMemoryBroker(self.settings)
         self.topics, self.vectors = self.broker.topics, {}
 

@@ -13,7 +13,7 @@ from hebbflow.telemetry import metrics
 from hebbflow_agents.ingest.records import without_standing
 from hebbflow_agents.reader.network import Encoded
 from hebbflow_agents.reader.statements import Unread, passages_to_read
-from hebbflow_schemas.errors import InvalidInput
+from hebbflow_schemas.errors import InvalidInput, Misconfigured
 from hebbflow_schemas.readings import Reading, Span
 from hebbflow_schemas.records import Derived, Record, Said, Vectors
 from hebbflow_schemas.rows import SPEAKING
@@ -55,11 +55,15 @@ def prepared(runtime: Runtime, records: Sequence[Record]) -> list[Record]:
 def prepared_apart(
     runtime: Runtime, events: Mapping[int, list[Record]]
 ) -> tuple[dict[int, list[Record]], dict[int, str]]:
-    """Each event's records, prepared, and why a model refused the others. One bad text costs no other."""
+    """Each event's records, prepared, and why a model refused the others.
+
+    A refused batch is halved until each refused event stands alone, so one bad text costs no other.
+    """
     try:
         done = iter(prepared(runtime, [record for records in events.values() for record in records]))
     except InvalidInput as error:
         if len(events) == 1:
+            _check_embedder(runtime)
             return {}, dict.fromkeys(events, str(error))
         items = list(events.items())
         first, second = (
@@ -70,10 +74,18 @@ def prepared_apart(
     return {name: list(islice(done, len(records))) for name, records in events.items()}, {}
 
 
+def _check_embedder(runtime: Runtime) -> None:
+    """Some endpoints answer 400 to everything, say for an unknown model. Then no turn is to blame."""
+    try:
+        runtime.models.embedder(runtime.catalog.generations[0].embedder).embed(["probe"])
+    except InvalidInput as error:
+        raise Misconfigured(f"check openai.url and openai.model: for a single word, {error}") from error
+
+
 def read(
     runtime: Runtime, turns: Sequence[tuple[Turn, int]], embedder: str | None = None
 ) -> Iterator[tuple[Reading, Vectors | None]]:
-    """A reading of each turn, given with when it was said. If the reader's model is `embedder`, its vectors too."""
+    """A reading of each (turn, when it was said), with its vectors if the reader's model is `embedder`."""
     for chunk in _chunks(turns):
         reader = runtime.models.reader
         shared = reader.name == embedder
