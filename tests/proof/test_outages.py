@@ -4,11 +4,8 @@ import shutil
 import subprocess
 import sys
 
-import pytest
-
 from hebbflow import Memory
 from hebbflow.stores.vectors.edge import EdgeVectors
-from hebbflow_schemas.errors import Unavailable
 from tests.proof.story import seen, tell, turn_ids
 
 FILLS_THE_DISK = """
@@ -67,7 +64,8 @@ def test_with_the_vectors_down_recall_answers_from_the_graph_says_so_and_does_no
         with Memory(folder) as memory:
             found = memory.recall("ana", "Who bought the kayak?")
             assert (found.degraded, found.hits[0].id) == (["vectors"], "t2")
-            with pytest.raises(Unavailable):
-                memory.add("ana", "This is refused loudly.")
+            report = memory.add_turns([{"user_id": "ben", "turn_id": "late", "text": "A zeppelin flew by."}])
+            assert (report.accepted, report.recallable) == (1, False)
             patch.undo()
             assert seen(memory) == before
+            assert memory.recall("ben", "What about the zeppelin?").hits[0].id == "late"
