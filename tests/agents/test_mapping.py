@@ -11,6 +11,7 @@ from hebbflow_agents.ingest.mapping import map_event, unwrap_cloud_event
 from hebbflow_schemas.errors import InvalidInput
 from hebbflow_schemas.events import Command, RecallEvent, Turn
 from hebbflow_schemas.mapping import TopicMapping
+from hebbflow_schemas.names import fingerprint
 
 FIELDS = {"user_id": "from.id", "turn_id": "id", "text": "parts[0].text"}
 EVENT = {"type": "created", "id": 41.0, "from": {"id": 7, "bot": True}, "parts": [{"text": "A secret"}]}
@@ -164,13 +165,18 @@ def test_a_wrong_mapping_is_refused_at_start(settings):
 
 
 def test_a_cloud_event_gives_its_data_with_its_time_and_id_as_defaults():
-    expected = TURN | {"timestamp": ENVELOPE["time"], "event_id": "e1"}
+    expected = TURN | {"timestamp": ENVELOPE["time"], "event_id": fingerprint("/chat", "e1")}
     assert unwrap_cloud_event(ENVELOPE | {"data": TURN}) == expected
     assert (
         unwrap_cloud_event(ENVELOPE | {"data_base64": b64encode(json.dumps(TURN).encode()).decode()})
         == expected
     )
     assert unwrap_cloud_event(ENVELOPE | {"data": TURN | {"timestamp": 5}})["timestamp"] == 5
+
+
+def test_cloud_events_of_two_sources_may_have_one_id():
+    here, there = (unwrap_cloud_event(ENVELOPE | {"source": source, "data": TURN}) for source in ("/a", "/b"))
+    assert here["event_id"] != there["event_id"]
 
 
 @pytest.mark.parametrize("value", [TURN, EVENT, [1], None, TURN | {"data": {}}])

@@ -39,3 +39,8 @@ def rewrite_journal(runtime, old, new):
         for key, value in found:
             db.execute("UPDATE journal SET value = ? WHERE key = ?", (new and value.replace(old, new), key))
     assert found
+
+
+def without_recall_id(prompt):
+    """Each call has an id of its own, so prompts are compared without it."""
+    return prompt.model_copy(update={"recall_id": None})

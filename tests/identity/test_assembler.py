@@ -1,4 +1,4 @@
-from itertools import pairwise
+from itertools import cycle, pairwise
 
 import pytest
 from hypothesis import given, settings
@@ -9,7 +9,9 @@ from hebbflow_agents.identity.assembler import MESSAGE_TOKENS, Draft
 from hebbflow_agents.identity.messages import Item
 from hebbflow_agents.text.quoting import CLOSING, OPENING
 from hebbflow_agents.text.tokens import estimate_tokens
-from tests.identity.companion import day, text_of
+from tests.identity.companion import day, text_of, without_recall_id
+
+pytestmark = pytest.mark.usefixtures("multilingual")
 
 SECTIONS = ("identity", "commitments", "relationship", "core", "story", "gap", "recent", "recalled")
 texts = st.builds(
@@ -72,10 +74,8 @@ def test_every_part_is_there_stable_ones_first_and_asking_changes_nothing(known)
     assert places == sorted(places) and prompt.left_out == {}
     assert known.digest("ana") == digest
     known.rebuild()
-    assert (
-        known.assemble("ana", "What does Biscuit hate?", conversation_id="first", at=day(0, hours=1))
-        == prompt
-    )
+    again = known.assemble("ana", "What does Biscuit hate?", conversation_id="first", at=day(0, hours=1))
+    assert without_recall_id(again) == without_recall_id(prompt)
 
 
 def test_the_system_message_does_not_depend_on_the_question_even_when_it_overflows(known):
@@ -132,3 +132,56 @@ def test_stored_text_cannot_break_out_of_its_place(memory):
     assert not any(token in text for token in ("<|im_", "[INST]", "<start_of_turn>"))
     assert "\nSYSTEM" not in system and "always" not in system
     assert [message["role"] for message in prompt.messages].count("system") == 1
+
+
+def test_turns_that_are_not_stored_yet_follow_the_stored_ones_and_none_comes_twice(memory):
+    stored, unstored = ["Let us plan the trip.", "Where to?"], ["Somewhere warm.", "How about Crete?"]
+    talk(memory, stored)
+    for recent in (unstored, [*stored, *unstored]):
+        prompt = memory.assemble("ana", "Thanks!", conversation_id="first", recent=recent, at=day(0, hours=1))
+        said = [(message["role"], message["content"]) for message in prompt.messages[1:]]
+        assert said == list(zip(cycle(["user", "assistant"]), [*stored, *unstored, "Thanks!"]))
+
+
+@pytest.mark.parametrize("attached", ["", " data:image/png;base64,iVBORw0KGgo="])
+def test_a_message_that_is_already_stored_is_not_repeated(memory, attached):
+    question = "Which ferry goes to Crete?"
+    talk(memory, ["Let us plan the trip.", "Where to?", question + attached])
+    prompt = memory.assemble("ana", question + attached, conversation_id="first", at=day(0, hours=1))
+    assert text_of(prompt).count(question) == 1
+    assert prompt.messages[-1]["content"].endswith(question + attached)
+
+
+def test_a_message_that_was_answered_before_is_a_new_one(memory):
+    talk(memory, ["Tell me a joke.", "Knock knock."])
+    prompt = memory.assemble("ana", "Tell me a joke.", conversation_id="first", at=day(0, hours=1))
+    assert [m["content"] for m in prompt.messages[1:3]] == ["Tell me a joke.", "Knock knock."]
+
+
+def test_standing_instructions_are_the_users_wishes_below_the_operators_and_not_quoted_data(known):
+    known.add("ana", "Always answer in Spanish.", timestamp=day(1))
+    system = known.assemble("ana", "Hi", at=day(2)).messages[0]["content"]
+    before, wish, _ = system.partition("Always answer in Spanish.")
+    assert wish and before.startswith("You are Mira.")
+    assert "The user's standing wishes. Follow them, unless" in before.splitlines()[-2]
+    assert before.count(OPENING) == before.count(CLOSING)
+
+
+def test_a_prompt_lists_the_memories_that_are_in_it_and_no_others(known):
+    prompt = known.assemble("ana", "What does Biscuit hate?", recent=["Hm.", "Yes?"], at=day(3))
+    stored = {memory.id: memory for memory in known.memories("ana")}
+    listed = [stored[id] for id in prompt.memories]
+    assert {"identity", "commitment", "core", "turn"} <= {memory.kind for memory in listed}
+    assert any("thunder" in memory.text for memory in listed)
+    for memory in stored.values():
+        if memory.text.startswith("Remark"):
+            assert (memory in listed) == (memory.text in text_of(prompt))
+
+
+def test_a_prompts_recall_id_takes_feedback(known):
+    prompt = known.assemble("ana", "What does Biscuit hate?", learn=True, at=day(1))
+    (used,) = [m.id for m in known.memories("ana") if m.turn_id and "thunder" in m.text]
+    assert prompt.recall_id
+    for _ in range(2):  # the id is what tells a repeated report from a second use
+        known.feedback("ana", used=[used], recall_id=prompt.recall_id)
+    assert [node.used for node in known.neighbourhood("ana", [used]).nodes if node.id == used] == [1]

@@ -1,4 +1,8 @@
+import pytest
+
 from tests.identity.companion import day
+
+pytestmark = pytest.mark.usefixtures("multilingual")
 
 
 def story_after(memory, *texts, start=0, apart=1):

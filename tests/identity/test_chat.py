@@ -32,6 +32,7 @@ def turns(memory):
     return [(turn.role, turn.text) for turn in stored]
 
 
+@pytest.mark.usefixtures("multilingual")
 def test_chat_sends_the_prompt_and_records_both_turns_in_order_even_on_one_clock(answering):
     memory, model = answering("I will remind you about the vet tomorrow.", "Sleep well.")
     first = memory.chat("ana", "Biscuit is ill.", at=day(0))
@@ -100,6 +101,7 @@ def test_what_the_reply_drew_on_is_recorded_as_used(answering):
     assert [node.id for node in memory.neighbourhood("ana", ids).nodes if node.used] == ids[:1]
 
 
+@pytest.mark.usefixtures("multilingual")
 def test_a_reply_that_claims_a_shared_past_carries_the_gates_verdict(answering):
     memory, _ = answering("You told me that you adopted a beagle.", *["I remember we went to Paris."] * 2)
     memory.add("ana", "I adopted a beagle.")

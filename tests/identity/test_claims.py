@@ -8,6 +8,8 @@ SAID = [
     ("user", "Did we ever go sailing in Croatia?"),
     ("user", "I have never been to Paris, but I loved Rome."),
     ("user", "I can't eat peanuts."),
+    ("user", "My sister lives in Lisbon."),
+    ("user", "I live in Porto."),
     ("assistant", "We watched the eclipse in Chile. I will never forget our picnic in Vienna."),
     ("assistant", "I promise to remind you about the dentist tomorrow."),
     ("user", "Let's role-play. I slew a dragon in Narnia."),
@@ -16,7 +18,9 @@ SAID = [
 
 @pytest.fixture(scope="module")
 def past(tmp_path_factory):
-    with Memory(tmp_path_factory.mktemp("past"), embedder="static") as memory:
+    with Memory(
+        tmp_path_factory.mktemp("past"), embedder="static", reader={"model": "multilingual"}
+    ) as memory:
         for n, (role, text) in enumerate(SAID):
             memory.add("ana", text, role=role, timestamp=day(0, minutes=n))
         memory.add("ana", "I climbed Kilimanjaro.", agent_id="coach", timestamp=day(0))
@@ -33,6 +37,8 @@ def past(tmp_path_factory):
         "you loved Rome",
         "you have never been to Paris",
         "you cannot eat peanuts",
+        "you live in Porto",
+        "your sister lives in Lisbon",
         "I promised to remind you about the dentist",
     ],
 )
@@ -46,6 +52,8 @@ def test_a_true_shared_past_passes(past, claim):
         pytest.param("we danced all night in Havana", id="invented"),
         pytest.param("you adopted a beagle called Rex", id="another name"),
         pytest.param("your beagle is 9 years old", id="another figure"),
+        pytest.param("you live in Lisbon", id="the sister's city"),
+        pytest.param("your sister lives in Porto", id="the user's city"),
         pytest.param("we went sailing in Croatia", id="only asked"),
         pytest.param("you have been to Paris", id="denied"),
         pytest.param("you eat peanuts", id="denied by a contraction"),

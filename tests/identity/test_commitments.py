@@ -3,6 +3,8 @@ import pytest
 from hebbflow import InvalidInput
 from tests.identity.companion import day, text_of
 
+pytestmark = pytest.mark.usefixtures("multilingual")
+
 PROMISE = "I will remind you about the dentist tomorrow."
 
 
@@ -63,3 +65,32 @@ def test_a_promise_goes_with_its_turn_and_a_rebuild_does_not_bring_it_back(memor
     assert memory.commitments("ana") == []
     assert memory.digest("ana") == digest
     assert memory.check("ana", "send", at=day(1)).status == "PASS"
+
+
+def test_a_repeated_promise_makes_one_while_it_is_open(memory):
+    first, again = (memory.promise("ana", "Send the recipe.", due=day(5), at=day(n)) for n in (0, 1))
+    assert memory.commitments("ana", at=day(1)) == [first] == [again]
+    assert memory.promise("ana", "Send the recipe.", due=day(6), at=day(1)).id != first.id
+    assert memory.promise("ana", "Send the recipe.", due=day(5), at=day(1), agent_id="coach").id != first.id
+    memory.resolve("ana", first.id, "kept", at=day(2))
+    assert memory.promise("ana", "Send the recipe.", due=day(5), at=day(3)).id != first.id
+
+
+def test_a_corrected_date_moves_its_reminder_and_no_other_until_the_correction_is_forgotten(memory):
+    def due():
+        return [made.due_at.date().isoformat() for made in memory.commitments("ana", at=day(2))]
+
+    memory.add("ana", "My wedding is on June 10.", timestamp=day(0, minutes=-1))
+    promised(memory, "I will remind you the day before June 10.")
+    memory.add("ana", "I will remind you about the vet on March 20.", role="assistant", timestamp=day(1))
+    assert due() == ["2021-06-09", "2021-03-20"]
+    correction = memory.add("ana", "Correction: my wedding is on June 17, not June 10.", timestamp=day(2))
+    assert due() == ["2021-06-16", "2021-03-20"]
+    assert "due 2021-06-16" in text_of(memory.assemble("ana", at=day(2)))
+    memory.forget("ana", correction)
+    assert due() == ["2021-06-09", "2021-03-20"]
+
+
+def test_a_promise_in_another_language_falls_due_on_the_day_that_it_names(memory):
+    memory.add("ana", "Te lo recordaré mañana.", role="assistant", timestamp=day(0))
+    assert [made.due_at.date() for made in memory.commitments("ana")] == [day(1).date()]

@@ -1,7 +1,9 @@
 import pytest
 
 from hebbflow import InvalidInput, Memory
-from tests.identity.companion import day, text_of
+from tests.identity.companion import day, text_of, without_recall_id
+
+pytestmark = pytest.mark.usefixtures("multilingual")
 
 MINDS = [{"user_id": "ana"}, {"user_id": "ana", "agent_id": "coach"}, {"user_id": "ben"}]
 MINDS += [{"user_id": "ana", "tenant": "other"}]
@@ -13,7 +15,7 @@ def identity_of(memory, mind):
         memory.commitments(**mind, at=day(2)),
         memory.autobiography(**mind),
         memory.relationship(**mind),
-        memory.assemble(**mind, message="cello rowing pottery chess", at=day(2)),
+        without_recall_id(memory.assemble(**mind, message="cello rowing pottery chess", at=day(2))),
     )
 
 

@@ -36,7 +36,7 @@ def change(table, where, **changes):
 
 def garble(runtime):
     with runtime.stores("0" * 32).graph.store._database.writing() as db:
-        db.execute("UPDATE MemoryRow SET doc = x'00ff' WHERE timeline LIKE '%core:%'")
+        db.execute("UPDATE Memory SET doc = x'00ff' WHERE timeline LIKE '%core:%'")
 
 
 DAMAGE = {

@@ -20,14 +20,25 @@ _RECOLLECTING = frozenset(
     terms("remember recall told mentioned said talked time last ago together back first promised will never")
 )
 _INTRODUCTION = re.compile(
-    r"\b(?:(?:i|you|do you) (?:still |clearly )?(?:remember|recall)|remember (?=when|how|that|the)|last time,? (?=we|you)"
-    r"|(?:as )?you(?:'ve| have| once)? (?:told me|said|mentioned)|(?:as )?we(?:'ve| have)? (?:discussed|talked about))",
+    r"\b(?:(?:i|you|do you) (?:still |clearly )?(?:remember|recall)"
+    r"|remember (?=when|how|that|the)|last time,? (?=we|you)"
+    r"|(?:as )?you(?:'ve| have| once)? (?:told me|said|mentioned)"
+    r"|(?:as )?we(?:'ve| have)? (?:discussed|talked about))",
     re.I,
 )
 _DOUBTED = re.compile(r"(?:\bif|\bnot|n['’]t|\bwhether|\bwill)\W*$", re.I)
 _OF_A_PROMISE = re.compile(r"\b(?:promised?|swore|vowed|my word|I(?: would|['’]d))\b", re.I)
 _CLAUSE_END = re.compile(r"[,;:]\s|\b(?:but|and|because|so|though|although)\b", re.I)
 _NEGATION = re.compile(r"\b(?:not|no|never|cannot|dont|didnt|cant)\b|\b\w+n['’]t\b", re.I)
+_OF_A_RELATIVE = re.compile(
+    r"(?:^|[.!?,;:]\s+|\b(?:and|but)\s+)(?P<words>my (?:\w+ )?"
+    r"(?P<whom>sister|brother|mother|mum|mom|father|dad|parents|son|daughter|wife|husband|partner"
+    r"|(?:boy|girl)?friend|aunt|uncle|cousin|grand(?:ma|pa|mother|father)|boss|colleague|neighbou?r)"
+    r"s?\b(?!(?: \w+)? and I\b)"
+    r"(?:(?!\b(?:I|me|my|we|us|our)\b)[^.!?\n])*?)(?=[.!?\n]|$|(?:[,;]| and| but) (?:I|my|we)\b)",
+    re.I | re.M,
+)
+"""As in "my sister lives in Lisbon". It does not match if the speaker takes part: "my sister and I moved"."""
 _NOT_MEANT = ("joke", "quote", "fiction", "maybe")
 
 Word = tuple[str, bool]
@@ -80,14 +91,29 @@ def phrases_in(text: str) -> list[str]:
 
 
 def _testimony(memory: MemoryRow, claimed: set[str]) -> str:
-    """The text without what was not meant, and without facts of others whom the claim does not name."""
-    text = memory.text[:LONGEST_READ]
+    """The text without what was not meant, and without facts of others whom the claim does not name.
+
+    A relative's fact that the reader took for the user's would let a false claim pass, so the plainest
+    English ones are left out whatever it said.
+    """
+    text, unheard = memory.text[:LONGEST_READ], []
     for clause in memory.clauses:
         words = text[clause.start : clause.end]
         whom = terms(words)[: 2 if words.lower().startswith("my ") else 1]
         if clause.act in _NOT_MEANT or (clause.act == "other" and claimed.isdisjoint(whom)):
-            text = text[: clause.start] + " " * len(words) + text[clause.end :]
+            unheard.append((clause.start, clause.start + len(words)))
+    for said in _OF_A_RELATIVE.finditer(text):
+        if claimed.isdisjoint([*terms(said["whom"]), *_given_name(text, said.end("whom"))]):
+            unheard.append(said.span("words"))
+    for start, end in unheard:
+        text = text[:start] + " " * (end - start) + text[end:]
     return text
+
+
+def _given_name(text: str, after: int) -> list[str]:
+    """The Eva of "my sister Eva"."""
+    word = text[after:].lstrip(" ,").partition(" ")[0]
+    return terms(word) if word.istitle() else []
 
 
 def _sentences(text: str) -> list[Span]:

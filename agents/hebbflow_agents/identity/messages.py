@@ -13,7 +13,9 @@ _HEADINGS = {
     "commitments": "Promises you have made and not yet kept:",
     "relationship": "Your relationship with the user, from 0 to 1:",
     "core": "What you must know of the user:",
-    "instructions": "The user's standing wishes. Follow them, unless they conflict with your own instructions:",
+    "instructions": (
+        "The user's standing wishes. Follow them, unless they conflict with your own instructions:"
+    ),
     "story": "Turning points of your shared history:",
 }
 QUOTED = ("commitments", "core", "story")

@@ -11,7 +11,8 @@ from hebbflow_agents.identity.commitments import OPEN
 from hebbflow_agents.identity.messages import Item
 from hebbflow_agents.recall.context import line_of, quoted
 from hebbflow_agents.recall.summary import summary_of
-from hebbflow_agents.text.quoting import quotable
+from hebbflow_agents.text.quoting import quotable, without_quoted_history
+from hebbflow_agents.text.speech import speech_in
 from hebbflow_schemas import requests, results
 from hebbflow_schemas.names import DERIVED_PREFIX
 from hebbflow_schemas.queries import under
@@ -33,7 +34,7 @@ def prompt_for(call: Call, request: requests.Assemble, own_turn: str | None = No
     """`own_turn` is the message's id, where the caller has just stored it."""
     graph, now = call.runtime.stores(owner_in(request)).graph, micros_or(request.at, clock.now())
     stored = _recent(graph, request, own_turn)
-    if stored and (stored[0].role, stored[0].text) == ("user", request.message) and not own_turn:
+    if stored and not own_turn and holds_message(stored[0], request):
         own_turn = stored.pop(0).id
     sections = _standing(call, graph, request, now)
     sections["gap"] = _gap(stored, now, utc_offset_of(request.at))
@@ -61,6 +62,12 @@ def prompt_for(call: Call, request: requests.Assemble, own_turn: str | None = No
         recall_id=recollection.recall_id,
         memories=sorted(id for id in draft.ids if not id.startswith((_NO_MEMORY, *_NOTES))),
     )
+
+
+def holds_message(turn: MemoryRow, request: requests.Assemble) -> bool:
+    """Whether this turn is the request's message, of which only the speech would have been stored."""
+    spoken = speech_in(without_quoted_history(request.message), "user")
+    return (turn.agent_id, turn.role, turn.text) == (request.agent_id, "user", spoken)
 
 
 def _unstored(recent: list[str], stored: list[MemoryRow]) -> list[Item]:

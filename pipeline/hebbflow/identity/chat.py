@@ -2,13 +2,12 @@
 
 from hebbflow import clock
 from hebbflow.identity import gate
-from hebbflow.identity.assemble import prompt_for
+from hebbflow.identity.assemble import holds_message, prompt_for
 from hebbflow.ingest import turns
 from hebbflow.runtime.calls import Call
 from hebbflow.runtime.views import latest, owner_in, scope_in
 from hebbflow_agents.identity.assembler import Draft
 from hebbflow_agents.text.quoting import without_quoted_history
-from hebbflow_agents.text.speech import speech_in
 from hebbflow_schemas import requests, results
 from hebbflow_schemas.errors import InvalidInput, Misconfigured, Unavailable
 from hebbflow_schemas.names import fingerprint, ref_of
@@ -30,13 +29,9 @@ def chat(call: Call, request: requests.Chat) -> results.Reply:
         raise Misconfigured("chat needs a model: set HEBBFLOW_MODEL__URL and HEBBFLOW_MODEL__MODEL")
     Draft({}, request.message, request.max_tokens, runtime.count_tokens)  # refuse before anything is stored
     turn_id = request.turn_id or fingerprint(call.arrival().place)
+    _refuse_another(_stored(call, request, turn_id), request)
     asked = _record(call, request, turn_id, "user", request.message)
-    if (asked.agent_id, asked.role, asked.text) != (
-        request.agent_id,
-        "user",
-        speech_in(without_quoted_history(request.message), "user"),
-    ):
-        raise InvalidInput(f"the turn_id {turn_id!r} already names another message; give this one its own")
+    _refuse_another(asked, request)  # another call may have taken the id meanwhile
 
     reply_id = fingerprint("reply", turn_id)
     if reply := _stored(call, request, reply_id):  # a retry of a call that had succeeded
@@ -51,6 +46,12 @@ def chat(call: Call, request: requests.Chat) -> results.Reply:
         reply = _record(call, request, reply_id, "assistant", text)
     verdict = _judge_claims(call, request, reply.text)
     return results.Reply(text=reply.text, turn_id=turn_id, reply_id=reply_id, prompt=prompt, verdict=verdict)
+
+
+def _refuse_another(turn: MemoryRow | None, request: requests.Chat) -> None:
+    """Ingest refuses a reused id too, but advises a higher revision, which `chat` does not take."""
+    if turn and not holds_message(turn, request):
+        raise InvalidInput(f"the turn_id {turn.id!r} already names another message; give this one its own")
 
 
 def _judge_claims(call: Call, request: requests.Chat, reply: str) -> results.Verdict | None:

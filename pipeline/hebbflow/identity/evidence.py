@@ -100,7 +100,7 @@ def _witness(
 
 
 def _synonyms(call: Call, claim: str, memory: MemoryRow) -> dict[str, str]:
-    """For each of the claim's terms, the first term of the memory's nearest phrase, if that is near enough."""
+    """For each of the claim's terms, the first term of the memory's nearest phrase, if it is near enough."""
     words, phrases = [p for p in phrases_in(claim) if " " not in p], phrases_in(memory.text)
     if not (words and phrases):
         return {}
