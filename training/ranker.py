@@ -25,8 +25,13 @@ from hebbflow.models.fitted import fitted_file
 from hebbflow_agents.reader.network import Array
 from hebbflow_agents.recall import ranker, scoring
 from hebbflow_agents.recall.candidates import Candidate
-from hebbflow_agents.recall.features import Features
-from training.ranking_sets import from_the_lines, without_short_conversations
+from hebbflow_agents.recall.features import RISING, Features
+from training.ranking_sets import (
+    RETURNING,
+    from_the_lines,
+    with_returning_messages,
+    without_short_conversations,
+)
 
 SEED, FOLDS = 1, 5
 WIDTH, GATE_WIDTH, MEMBERS = 24, 8, 3
@@ -58,9 +63,11 @@ def asked_of(labelled: LabelledSet, encoder: str, folder: Path) -> list[Asked]:
         if not any(memory.users()):
             memory.add_turns(labelled.turns)
         for question in labelled.questions:
-            memory.recall(question.user_id, question.text, at=question.at, limit=0, learn=False)
+            returning = question.kind == RETURNING
+            until, name = (question.at, RETURNING) if returning else (None, labelled.name)
+            memory.recall(question.user_id, question.text, at=question.at, until=until, limit=0, learn=False)
             if seen:
-                found.append(Asked(labelled.name, encoder, question.user_id, *seen.pop(), question.evidence))
+                found.append(Asked(name, encoder, question.user_id, *seen.pop(), question.evidence))
     return found
 
 
@@ -93,7 +100,8 @@ def list_loss(weights: Any, batch: Any, key: Any) -> Any:
     present = batch["right"].any(axis=2)
     # The logarithm tempers the pull of evidence that is hopelessly far down.
     missed = 4 * jnp.log1p(jax.nn.softplus(wrong - right) / 4)
-    return ((missed * present).sum(axis=1) / jnp.maximum(present.sum(axis=1), 1)).mean()
+    falling = jax.nn.relu(-ranker.slopes(weights, batch["rows"][:, :32], batch["context"], jnp)[..., :RISING])
+    return ((missed * present).sum(axis=1) / jnp.maximum(present.sum(axis=1), 1)).mean() + falling.mean()
 
 
 def descend(weights: Any, loss: Any, batches: Any, decay: float) -> dict[str, Array]:
@@ -167,14 +175,14 @@ def calibration(weights: Any, data: dict[str, Array]) -> Array:
 
 
 def check(lists: Sequence[Asked], members: int) -> None:
-    """Each user is scored by a ranker that was fitted without them. Sets that share users share their fold."""
-    fold = {}
+    """Each user is scored by a ranker that was fitted without them. Sets that share talk share its fold."""
+    fold: dict[str, int] = {}
     for name in sorted({each.set for each in lists}):
         users = sorted({each.user.removesuffix("-idle") for each in lists if each.set == name})
-        fold |= {(name, user): n % FOLDS for n, user in enumerate(users)}
+        fold = {user: n % FOLDS for n, user in enumerate(users)} | fold
     found, confident = defaultdict(list), []
     for held_out in range(FOLDS):
-        sides = [fold[each.set, each.user.removesuffix("-idle")] == held_out for each in lists]
+        sides = [fold[each.user.removesuffix("-idle")] == held_out for each in lists]
         weights = fit([each for each, out in zip(lists, sides, strict=True) if not out], members)
         for each in (each for each, out in zip(lists, sides, strict=True) if out):
             scores, chance = (
@@ -196,9 +204,10 @@ def check(lists: Sequence[Asked], members: int) -> None:
     for name, rows in sorted(found.items()):
         print(*name, *np.mean(rows, axis=0).round(3))
     said, was = np.array(confident).T
+    fifths = (said * 5).astype(int)
     print(
         "first hits, by confidence:",
-        {f"{n / 5:.1f}": round(was[(said * 5).astype(int) == n].mean(), 2) for n in range(5)},
+        {f"{n / 5:.1f}": f"{was[fifths == n].mean():.2f}" for n in np.unique(fifths)},
     )
 
 
@@ -210,7 +219,8 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, help="keep memories and features here, for the next run")
     arguments, lists = parser.parse_args(), []
     with tempfile.TemporaryDirectory() as scratch:
-        for labelled in (from_the_lines(), *(without_short_conversations(load(s)) for s in arguments.sets)):
+        public = (with_returning_messages(without_short_conversations(load(s))) for s in arguments.sets)
+        for labelled in (from_the_lines(), *public):
             for encoder in ENCODERS:
                 folder = Path(arguments.keep or scratch, f"{labelled.name}-{encoder}")
                 if not (kept := folder.with_suffix(".pickle")).exists():
@@ -221,7 +231,8 @@ def main() -> None:
         check(lists, arguments.members)
     else:
         save_file(
-            {k: np.ascontiguousarray(v, np.float32) for k, v in fit(lists).items()}, fitted_file("ranker")
+            {k: np.ascontiguousarray(v, np.float32) for k, v in fit(lists, arguments.members).items()},
+            fitted_file("ranker"),
         )
 
 

@@ -34,7 +34,7 @@ JOINED = 0.25
 DROPOUT, GRAM_DROPOUT, DECAY = 0.35, 0.1, 0.4
 RATES = {"layer": 1.0, "grams": 3.0, "pair": 5.0, "topic": 0.1, "scale": 0.0}
 STRANGERS = 0.06
-"""The weight of two statements from different pairs, which are taken not to clash unless they are of these:"""
+"""The weight of two statements from different pairs. They are taken not to clash, except on these:"""
 ONE_AT_A_TIME = {
     "name",
     "age",
@@ -49,7 +49,7 @@ ONE_AT_A_TIME = {
 }
 UNSEEN_UNTIL = 0.5
 """The pair head must learn from labels as unsure as they will be in use. So for this share of the steps it
-learns from half of the pairs, whose labels are not taught. Then it is fixed, and those labels are taught too."""
+learns from half of the pairs, whose labels are not taught. Then it is fixed, and they are taught too."""
 _COLOURS_ITS_TURN = {"quote", "fiction", "play", "chat", "maybe", "joke"}
 
 

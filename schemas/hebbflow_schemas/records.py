@@ -48,7 +48,7 @@ class Said(Body, frozen=True, kw_only=True, tag="said.2"):
     dated: bool = True
     """Whether the sender gave the time."""
     former_ref: str | None = None
-    """The ref that format 1 gave the same turn, so that one stored or forgotten before an upgrade is known."""
+    """Format 1's ref for the same turn, by which one stored or forgotten before an upgrade is known."""
     metadata: dict[str, Any] = {}
     vectors: Vectors | None = None
     reading: Reading | None = None

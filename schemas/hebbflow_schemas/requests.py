@@ -57,7 +57,8 @@ class Recall(Timed):
     until: Time | None = None
     metadata: Metadata = Field(
         {},
-        description="Only turns with these values. A list is any of them; an object has gt, gte, lt, lte, ne or in.",
+        description="Only turns with these values. A list is any of them; "
+        "an object has gt, gte, lt, lte, ne or in.",
     )
     deadline_ms: float | None = Field(None, ge=0, description="Past this, the remaining steps are skipped.")
     explain: bool = Field(False, description="Give each hit the parts of its score and its path.")
@@ -167,7 +168,7 @@ class Assemble(Timed):
     recent: list[ShortText] = Field(
         [],
         max_length=50,
-        description="Turns before this one that are not stored yet, oldest first. The last is the assistant's.",
+        description="Earlier turns that are not stored yet, oldest first. The last is the assistant's.",
     )
     learn: bool = Field(False, description="Record what was shown, as a recall does.")
 

@@ -156,7 +156,7 @@ class Receipt(Result):
     requested_at: datetime
     found: bool | None = Field(
         None,
-        description="Of `forget`: whether any of it was there. An id that was not is refused if it comes later.",
+        description="Of `forget`: whether any of it was there. An unknown id is refused if it comes later.",
     )
     graph: datetime | None
     vectors: datetime | None

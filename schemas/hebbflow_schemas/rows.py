@@ -79,7 +79,7 @@ class Clause(Struct, frozen=True, array_like=True):
 
 
 class Outdated(Struct, frozen=True, array_like=True):
-    """A fact in `text[start:end]` no longer holds. `now` is the ref of the turn or pin that says what does."""
+    """A fact in `text[start:end]` no longer holds. `now` is the ref of the turn or pin that does."""
 
     fact: str
     start: int
@@ -248,14 +248,14 @@ class MemoryRow(Row, frozen=True, kw_only=True):
 
     @property
     def requests(self) -> str | None:
-        """Requests to forget: under "?" until their turns have been looked for, and then under their scope."""
+        """Requests to forget: under "?" until their turns have been looked for, then under their scope."""
         if not any(clause.act == "forget" for clause in self.clauses):
             return None
         return "?" + self.key if self.withholds is None else self.scope + self.position
 
     @property
     def family(self) -> str | None:
-        """The memories that may replace or repeat one another. The archive's take no part, which bounds them."""
+        """The memories that may replace or repeat one another. Leaving out the archive bounds them."""
         if self.layer == "procedural" or self.kind in ("commitment", "identity"):
             return f"{self.scope}{'rule' if self.layer == 'procedural' else self.kind}:{self.ref}"
         return (
@@ -266,7 +266,7 @@ class MemoryRow(Row, frozen=True, kw_only=True):
 
     @property
     def holding(self) -> str | None:
-        """The derived memories that hold now, by kind. Read backwards, pins come first, then the weightiest."""
+        """The derived memories that hold now, by kind. Read backwards: pins, then the weightiest."""
         ended = self.replaced_by or self.repeated_at is not None or self.played or self.withheld_by
         if ended or self.archived or self.kind in ("turn", "withdrawal"):
             return None

@@ -18,6 +18,7 @@ FIRST_PASSAGES = 2
 TIES = 8
 """How many of a full page of matches may have been dropped for being tied."""
 LEARNED = frozenset({"association", "cue", "precedent", "taste", "restraint"})
+QUESTION_MARKS = ("?", "？", "؟")
 _PATHS = {"keyword": "keyword", "mention": "keyword", "time": "time"}
 
 
@@ -44,6 +45,10 @@ class Candidate:
     @property
     def point(self) -> str:
         return point_id(self.memory.ref, self.memory.points or "", self.passage)
+
+    @property
+    def asks(self) -> bool:
+        return any(mark in self.text for mark in QUESTION_MARKS)
 
     @property
     def clauses(self) -> list[Clause]:

@@ -10,13 +10,14 @@ import numpy as np
 
 from hebbflow_agents.reader.labels import IMPORTANCE
 from hebbflow_agents.reader.network import Array
-from hebbflow_agents.recall.candidates import Candidate, Pool
+from hebbflow_agents.recall.candidates import QUESTION_MARKS, Candidate, Pool
 from hebbflow_agents.recall.question import mentions
 from hebbflow_agents.recall.spreading import Activation
 
 LEADERS = 5
+RISING = 13
+"""So many of the first columns measure a match. Training penalises a score that falls as one rises."""
 _NUMBER = re.compile(r"\d|\b(?:two|three|four|five|six|seven|eight|nine|ten|twice|second|third)\b")
-_QUESTION_MARKS = ("?", "？", "؟")
 
 Columns = Iterator[tuple[str, Sequence[float] | Array]]
 
@@ -117,7 +118,7 @@ def _of_the_voice(pool: Pool, candidates: Sequence[Candidate]) -> Columns:
         ],
     )
     yield "stated", [max((subjects.get(s.subject, 0) for s in own), default=0) for own in stated]
-    yield "question", [c.text.endswith(_QUESTION_MARKS) for c in candidates]
+    yield "question", [c.text.endswith(QUESTION_MARKS) for c in candidates]
     yield "length", [log1p(len(c.text.encode())) - 5 for c in candidates]
     yield "length", [c.passage > 0 for c in candidates]
 
@@ -145,7 +146,7 @@ def _of_the_surroundings(
     for neighbours in (previous, earlier, following, later):
         yield "sequence", at(match, neighbours)
     yield "sequence", at(meaning, previous)
-    asks = np.array([any(mark in c.text for mark in _QUESTION_MARKS) for c in candidates])
+    asks = np.array([c.asks for c in candidates])
     yield "reply", at(match * asks, previous)
 
     held = [c.held for c in candidates] + [frozenset[str]()]
@@ -173,7 +174,7 @@ def _of_the_surroundings(
 def _of_the_leaders(
     pool: Pool, candidates: Sequence[Candidate], activation: Activation, vectors: Array, match: Array
 ) -> Columns:
-    """The best matches say what the question is about in the user's own words, and so lead to more like them."""
+    """The best matches put the question's subject in the user's own words, and lead to more like them."""
     promise = match + [0.2 * c.by_subject - 0.5 * (c.memory.role == "assistant") for c in candidates]
     leaders = np.argsort(-promise, kind="stable")[:LEADERS]
     cosines = vectors @ vectors[leaders].T
@@ -203,7 +204,7 @@ def _of_the_question(
         static,
         max(acts["ask"], acts["askpast"]),
         max(acts["fact"] + acts["change"], acts["passing"], acts["maybe"]),
-        question.text.rstrip().endswith(_QUESTION_MARKS),
+        question.text.rstrip().endswith(QUESTION_MARKS),
         log1p(len(question.text.encode())) - 4,
         bool(question.speakers),
         bool(question.periods),

@@ -99,7 +99,7 @@ def possible_speakers(text: str) -> list[str]:
 
 
 def without_speakers(text: str, speakers: Collection[str]) -> tuple[str, list[str]]:
-    """The text without the names of speakers, who seldom name themselves, and those names as it spells them."""
+    """The text without speakers' names, which their own turns seldom hold, and those names as spelled."""
     spellings: list[str] = []
 
     def unnamed(word: re.Match[str]) -> str:

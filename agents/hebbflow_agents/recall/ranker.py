@@ -26,17 +26,21 @@ def scores(weights: Weights, rows: Array, context: Array, xp: Any = np) -> Any:
     return hidden(weights, rows, context, xp) @ weights["score"] + rows @ weights["direct"]
 
 
+def slopes(weights: Weights, rows: Array, context: Array, xp: Any = np) -> Any:
+    """For each candidate, how fast its score grows with each feature."""
+    active = hidden(weights, rows, context, xp) > 0
+    return (active * weights["score"]) @ weights["rows"].T + weights["direct"]
+
+
 def answered(weights: Weights, context: Array, xp: Any = np) -> Any:
     """A logit."""
     return xp.tanh(context @ weights["gate"] + weights["gate_bias"]) @ weights["answered"]
 
 
 def judge(weights: Weights, features: Features) -> Judgement:
-    """Around any one input the network is linear, so a score splits exactly into one part for each feature."""
+    """Around any one input the network is linear, so a score splits exactly into a part per feature."""
     rows, context = features.rows, features.context
-    active = hidden(weights, rows, context)
-    parts = rows * (((active > 0) * weights["score"]) @ weights["rows"].T + weights["direct"])
-    total = active @ weights["score"] + rows @ weights["direct"]
+    parts, total = rows * slopes(weights, rows, context), scores(weights, rows, context)
     return Judgement(parts, total - parts.sum(axis=1), float(_chance(answered(weights, context))))
 
 

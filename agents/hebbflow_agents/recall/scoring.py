@@ -15,7 +15,8 @@ from hebbflow_schemas.rows import Trace
 
 CUED = 0.5
 """A question this close to one that was answered before has an answer."""
-PATHS = {name: name for name in ("sequence", "entity", "association", "cue")} | {"distilled": "reflection"}
+PATHS = {name: name for name in ("sequence", "entity", "association", "cue")}
+PATHS |= {"reply": "sequence", "distilled": "reflection"}
 """The edges that are a way of finding a memory, and what `via` calls each."""
 
 

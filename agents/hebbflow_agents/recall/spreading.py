@@ -56,6 +56,8 @@ def along_sequence(activation: Activation, seeds: Sequence[Candidate], steps: Se
             near = side.get(seed.memory.ref, "")
             for ref in filter(None, (near, side.get(near))):
                 activation.raise_to("sequence", ref, seed.match, seed.memory.ref)
+        if seed.asks and (reply := activation.following.get(seed.memory.ref)):
+            activation.raise_to("reply", reply, seed.match, seed.memory.ref)
 
 
 def from_cues(

@@ -9,7 +9,7 @@ MOST_LINES = 24
 
 
 def summary_of(standing: Iterable[MemoryRow]) -> list[MemoryRow]:
-    """Pins, then the weightiest and latest. A line that says nothing which an earlier one lacks is left out."""
+    """Pins, then the weightiest and latest. A line that adds no word to an earlier one is left out."""
     lines: list[tuple[MemoryRow, set[str]]] = []
     for memory in sorted(standing, key=lambda m: (m.pinned, m.priority or 0, m.position), reverse=True):
         words = set(" ".join(memory.terms).split())

@@ -1,4 +1,4 @@
-"""Facts that have changed, in a recall. The fold has marked them; this decides what that means for a question."""
+"""The fold has marked the facts that have changed. This decides what that means for a question."""
 
 from collections.abc import Sequence
 

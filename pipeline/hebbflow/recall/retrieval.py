@@ -67,7 +67,7 @@ class Retrieval:
     _latest: list[MemoryRow] = field(default_factory=list)
 
     def run(self, text: str, message: str) -> list[Candidate]:
-        """The candidates that bear on a message, best first. `text` is that with any words it has borrowed."""
+        """The candidates that bear on a message, best first. `text` is the message with borrowed words."""
         if self.lookup.filters.compared:
             self.lookup.resolve_comparisons()
         pool, matches = self._search(text)
@@ -113,7 +113,7 @@ class Retrieval:
         return Pool(question, known, background_of(matches.get("meaning", []), rules.dense)), matches
 
     def _read(self, text: str, speakers: set[str]) -> Question:
-        """One pass gives both the question's intent and its vector, where the reader's model is the embedder."""
+        """If the reader's model is the embedder, one pass gives both the intent and the vector."""
         bare, embedder, reader = (
             without_speakers(text, speakers)[0],
             self.lookup.stores.rules.embedder,
@@ -212,7 +212,7 @@ class Retrieval:
         return vectors
 
     def _follow_pointers(self, pool: Pool, ranked: list[Candidate], message: str) -> list[Candidate]:
-        """Bring in what "last time" means, and the items that the message or the best hits pick from lists."""
+        """Bring in what "last time" means, and the list items that the message or the best hits pick."""
         if pointing.asks_for_the_last(pool.question):
             occasion = pointing.last_occasion(self._latest, self.now, self.in_conversation)
             return pointing.put_latest_first(pool, ranked, occasion)

@@ -141,8 +141,8 @@ class Settings(BaseSettings):
     api_key: SecretStr | None = Field(None, description="The key that a client sends to that URL.")
     embedder: str | None = Field(
         None,
-        description="`multilingual`, `minilm`, `static`, `openai`, or a sentence-transformers model's name or "
-        "folder. Default: the one that the memory has, and `multilingual` for a new one.",
+        description="`multilingual`, `minilm`, `static`, `openai`, or a sentence-transformers model's "
+        "name or folder. Default: the one that the memory has, and `multilingual` for a new one.",
     )
     threads: int = Field(0, ge=0, description="For ONNX models. 0 is one for each core.")
     reranker: str | None = Field(None, description="An ONNX cross-encoder's hub name or folder.")

@@ -17,7 +17,7 @@ Matrix = NDArray[np.float32]
 DEFAULT = "multilingual"
 ENCODERS = ("multilingual", "static")
 AS_PUBLISHED = "st:"
-"""Begins the id of a model that is run as its files say. One that format 1 named without it is mean-pooled."""
+"""Begins the id of a model that is run as its files say. Format 1's ids lack it, and are mean-pooled."""
 
 
 class Embedder(Protocol):
@@ -25,7 +25,7 @@ class Embedder(Protocol):
     def dimensions(self) -> int: ...
 
     def embed(self, texts: Sequence[str], *, questions: bool = False) -> Matrix:
-        """One row of unit length for each text. Some models embed `questions` apart from what answers them."""
+        """One row of unit length for each text. Some models embed `questions` in a way of their own."""
 
 
 class Encoder(Embedder, Protocol):
