@@ -55,7 +55,9 @@ def measure(folder: Path, turns: int, blocks: int) -> tuple[NDArray[np.float64],
     seconds: dict[Telemetry, list[NDArray[np.float64]]] = {on: [], off: []}
     with Memory._over(Local(runtime), settings.limits) as memory, closing(on), closing(off):
         memory.add_turns({"user_id": "ana", "text": " ".join(dice.sample(WORDS, 8))} for _ in range(turns))
+        runtime.telemetry = on
         memory.recall("ana", "warm up", learn=False)
+        on.flush()  # the first write loads its libraries
         for _ in range(blocks):
             for _ in range(BLOCK):
                 recall = partial(memory.recall, "ana", " ".join(dice.sample(WORDS, 3)), learn=False)

@@ -27,14 +27,18 @@ def imported_in(folders):
     return {module.partition(".")[0] for module in modules} - OURS - sys.stdlib_module_names
 
 
+@pytest.fixture(scope="module")
+def providers():
+    return packages_distributions()
+
+
 @pytest.mark.parametrize(
     ("folders", "extra"),
     [(["schemas", "agents", "pipeline"], []), (["infra"], EXTRAS["dev"]), (["training"], EXTRAS["train"])],
     ids=["product", "infra", "training"],
 )
-def test_every_imported_package_is_declared(folders, extra):
+def test_every_imported_package_is_declared(folders, extra, providers):
     declared = {canonicalize_name(Requirement(line).name) for line in PROJECT["dependencies"] + extra}
-    providers = packages_distributions()
     undeclared = [
         module
         for module in imported_in(folders)
