@@ -48,7 +48,8 @@ Every request takes `tenant`. Most take `user_id`, `agent_id` and `at`, the cloc
 _EVENTS = """# Events
 
 The public topics take plain JSON from any language, keyed any way or not at all. A structured-mode
-CloudEvent is unwrapped. Unknown fields are ignored, and null is the same as absent. JSON Schemas and
+CloudEvent is unwrapped. Null is the same as absent. An unknown field is ignored, unless it is a
+misspelling of one that is absent, such as `agentId`, which is refused. JSON Schemas and
 examples are in [`schemas/hebbflow_schemas/json`](../schemas/hebbflow_schemas/json); CI fails on a change
 that breaks one.
 
@@ -61,9 +62,11 @@ that breaks one.
 | `hebbflow.overflow` | The excess of a flood, written by hebbflow |
 | `hebbflow.dead-letters` | `dead-letter`, written by hebbflow |
 
-Give each turn a `turn_id` or a `timestamp`. Without either, the same words by the same speaker in one
-conversation on one UTC day count as one turn, since nothing tells them from a redelivery. Turns with the
-same timestamp are ordered by their ids, numbers by value. An edit should repeat its `timestamp`."""
+Give each turn a `turn_id` or a `timestamp`. Without either, only a redelivery of the same Kafka record is a
+duplicate, and a turn that is produced twice counts twice: see
+[when two turns are the same](concepts.md#when-two-turns-are-the-same). A turn whose `turn_id` already names
+another becomes a dead letter. Turns with the same timestamp are ordered by their ids, numbers by value. An
+edit keeps the fields that it leaves out."""
 
 
 def pages() -> dict[str, str]:
