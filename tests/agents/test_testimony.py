@@ -33,6 +33,7 @@ def test_what_was_read_as_anothers_bears_out_only_a_claim_about_them():
         ("My sister lives in Lisbon and I live in Porto.", "you live in Lisbon", False),
         ("My sister lives in Lisbon and I live in Porto.", "you live in Porto", True),
         ("I live in Porto, but my parents live in Lisbon.", "you live in Lisbon", False),
+        ("I live in Porto.", "your sister lives in Porto", False),
         ("My sister and I live in Lisbon.", "you live in Lisbon", True),
         ("My sister Eva and I live in Lisbon.", "you live in Lisbon", True),
         ("My sister lives with me in Lisbon.", "you live in Lisbon", True),

@@ -22,7 +22,7 @@ def test_sleep_begins_the_story_once_and_extends_it_with_turning_points(memory):
 
 
 def test_a_chapter_is_the_sentence_that_matters_and_cites_its_turn(memory):
-    errands = "I still have to buy milk, eggs, flour, candles and stamps."
+    errands = "Can you tell me what time the post office opens?"
     assert story_after(memory, "I play the cello.", f"My father died. {errands}")[1] == "My father died."
     (turn_id,) = memory.autobiography("ana")[1].sources
     memory.forget("ana", turn_id)

@@ -30,11 +30,13 @@ _DOUBTED = re.compile(r"(?:\bif|\bnot|n['’]t|\bwhether|\bwill)\W*$", re.I)
 _OF_A_PROMISE = re.compile(r"\b(?:promised?|swore|vowed|my word|I(?: would|['’]d))\b", re.I)
 _CLAUSE_END = re.compile(r"[,;:]\s|\b(?:but|and|because|so|though|although)\b", re.I)
 _NEGATION = re.compile(r"\b(?:not|no|never|cannot|dont|didnt|cant)\b|\b\w+n['’]t\b", re.I)
+_RELATIVE = (
+    r"(?:\w+ )?(?P<whom>sister|brother|mother|mum|mom|father|dad|parents|son|daughter|wife|husband|partner"
+    r"|(?:boy|girl)?friend|aunt|uncle|cousin|grand(?:ma|pa|mother|father)|boss|colleague|neighbou?r)s?\b"
+)
+_YOUR_RELATIVE = re.compile(rf"\byour {_RELATIVE}", re.I)
 _OF_A_RELATIVE = re.compile(
-    r"(?:^|[.!?,;:]\s+|\b(?:and|but)\s+)(?P<words>my (?:\w+ )?"
-    r"(?P<whom>sister|brother|mother|mum|mom|father|dad|parents|son|daughter|wife|husband|partner"
-    r"|(?:boy|girl)?friend|aunt|uncle|cousin|grand(?:ma|pa|mother|father)|boss|colleague|neighbou?r)"
-    r"s?\b(?!(?: \w+)? and I\b)"
+    rf"(?:^|[.!?,;:]\s+|\b(?:and|but)\s+)(?P<words>my {_RELATIVE}(?!(?: \w+)? and I\b)"
     r"(?:(?!\b(?:I|me|my|we|us|our)\b)[^.!?\n])*?)(?=[.!?\n]|$|(?:[,;]| and| but) (?:I|my|we)\b)",
     re.I | re.M,
 )
@@ -62,7 +64,7 @@ def claims_in(text: str, read: Sequence[Span]) -> list[str]:
 
 
 def supports(claim: str, memory: MemoryRow, synonyms: Mapping[str, str]) -> bool:
-    """Every name and figure must be there. What was only asked, denied or not meant bears nothing out.
+    """Every name, relative and figure must be there. What was asked, denied or not meant is no evidence.
 
     `synonyms` gives, for some of the claim's terms, the memory's term for the same thing.
     """
@@ -72,7 +74,8 @@ def supports(claim: str, memory: MemoryRow, synonyms: Mapping[str, str]) -> bool
     claimed = {
         (term if term in named else synonyms.get(term, term), denied) for term, denied in _words(claim)
     }
-    exact = {word for word in claimed if word[0] in named or word[0][0].isdigit()}
+    relatives = {synonyms.get(term, term) for whom in _YOUR_RELATIVE.findall(claim) for term in terms(whom)}
+    exact = {word for word in claimed if word[0] in named | relatives or word[0][0].isdigit()}
     speaker = {(term, denied) for term in terms(memory.speaker or "") for denied in (False, True)}
     text = _testimony(memory, {term for term, _ in claimed})
     said = (text[start:end] for start, end in _sentences(text))

@@ -23,10 +23,7 @@ HISTORY = 200
 
 
 def promise(call: Call, request: requests.Promise) -> results.Commitment:
-    """Record a commitment that was not picked up from the conversation.
-
-    The same one is not made twice while it is open.
-    """
+    """Record a commitment that was not picked up from the conversation. An open one is not made twice."""
     owner, arrival = owner_in(request), call.arrival()
     if names_a_model(request.text):
         raise InvalidInput("a commitment must outlive the model, so its text may not name one")
