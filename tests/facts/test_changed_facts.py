@@ -3,6 +3,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from hebbflow import Memory
+from tests.sleep.talk import EVERY_HIT
 
 WORK, HOME = "Where do I work?", "Where do I live?"
 
@@ -38,7 +39,7 @@ def superseded(memory, question):
 def profile(memory, **options):
     memory.sleep("ana", at=on(12))
     known = memory.profile("ana", **options)
-    return [fact.text for fact in known.facts if fact.slot], [fact.text for fact in known.history]
+    return [fact.text for fact in known.facts], [fact.text for fact in known.history]
 
 
 @pytest.fixture(params=["awake", "slept"])
@@ -77,25 +78,19 @@ def test_the_profile_keeps_what_was_superseded_as_history(changed_jobs):
     assert profile(changed_jobs, as_of=on(3)) == (["I work at Northwind"], [])
 
 
-@pytest.mark.parametrize(
-    ("ending", "job"),
-    [("I quit my job", "I quit my job"), ("I don't work at Northwind anymore", "I'm a nurse at Northwind")],
-)
-def test_an_ending_fills_the_slots_that_it_empties_in_the_users_own_words(memory, ending, job):
-    say(memory, "old", "I'm a nurse at Northwind", on(1))
-    say(memory, "new", ending, on(6))
-    memory.sleep("ana", at=on(7))
-    known = memory.profile("ana")
-    assert sorted((fact.slot, fact.text) for fact in known.facts) == [("employer", ending), ("job", job)]
-    assert {fact.text for fact in known.history} == {"I'm a nurse at Northwind"}
-    assert first(memory, WORK) == "new"
+@pytest.mark.parametrize("ending", ["I quit my job", "I don't work at Northwind anymore"])
+def test_an_ending_takes_the_place_of_what_it_ends_in_the_users_own_words(learned, ending):
+    say(learned, "old", "I'm a nurse at Northwind", on(1))
+    say(learned, "new", ending, on(6))
+    assert profile(learned) == ([ending], ["I'm a nurse at Northwind"])
+    assert first(learned, WORK) == "new"
 
 
-def test_a_question_about_the_past_puts_the_old_statement_first(memory):
-    say(memory, "leeds", "I live in Leeds", on(1))
-    say(memory, "bristol", "We moved to Bristol last weekend", on(6))
-    assert first(memory, "Where did I use to live?") == "leeds"
-    assert first(memory, HOME) == "bristol"
+def test_a_question_about_the_past_puts_the_old_statement_first(learned):
+    say(learned, "leeds", "I live in Leeds", on(1))
+    say(learned, "bristol", "We moved to Bristol last weekend", on(6))
+    assert first(learned, "Where did I use to live?") == "leeds"
+    assert first(learned, HOME) == "bristol"
 
 
 def test_a_statement_that_arrives_late_takes_its_place_by_when_it_was_said(memory):
@@ -107,11 +102,11 @@ def test_a_statement_that_arrives_late_takes_its_place_by_when_it_was_said(memor
     assert profile(memory) == (["I live in York"], ["I live in Leeds", "I live in Bristol"])
 
 
-def test_a_changed_time_is_first_for_a_question_that_asks_when(memory):
-    say(memory, "old", "I have piano lessons on Tuesdays", on(1))
-    use_often(memory, "old", "When is my piano lesson?")
-    say(memory, "new", "piano has moved to Thursdays", on(6))
-    assert first(memory, "When is my piano lesson?") == "new"
+def test_a_changed_time_is_first_for_a_question_that_asks_when(learned):
+    say(learned, "old", "I have piano lessons on Tuesdays", on(1))
+    use_often(learned, "old", "When is my piano lesson?")
+    say(learned, "new", "piano has moved to Thursdays", on(6))
+    assert first(learned, "When is my piano lesson?") == "new"
 
 
 def test_in_a_group_each_author_has_facts_of_their_own(memory):
@@ -123,18 +118,18 @@ def test_in_a_group_each_author_has_facts_of_their_own(memory):
     assert profile(memory) == (["I live in Leeds", "I moved to Bristol"], ["I live in York"])
 
 
-def test_nothing_said_in_a_role_play_counts_until_it_is_closed(memory):
-    say(memory, "real", "I live in Leeds", on(1))
+def test_nothing_said_in_a_role_play_counts_until_it_is_closed(learned):
+    say(learned, "real", "I live in Leeds", on(1))
     game = ["Let's roleplay!", "I live in Gondor now", "From now on, always answer in French"]
     for minute, text in enumerate(game):
-        say(memory, f"game-{minute}", text, on(6) + timedelta(minutes=minute))
-    assert not superseded(memory, HOME)
-    assert profile(memory) == (["I live in Leeds"], [])
-    assert memory.profile("ana").instructions == []
+        say(learned, f"game-{minute}", text, on(6) + timedelta(minutes=minute))
+    assert not superseded(learned, HOME)
+    assert profile(learned) == (["I live in Leeds"], [])
+    assert learned.profile("ana").instructions == []
 
-    say(memory, "over", "OK, stop the roleplay", on(6) + timedelta(minutes=10))
-    say(memory, "moved", "I moved to Bristol", on(6) + timedelta(minutes=11))
-    assert superseded(memory, HOME) == {"real"}
+    say(learned, "over", "OK, stop the roleplay", on(6) + timedelta(minutes=10))
+    say(learned, "moved", "I moved to Bristol", on(6) + timedelta(minutes=11))
+    assert superseded(learned, HOME) == {"real"}
 
 
 @pytest.mark.parametrize(
@@ -147,32 +142,30 @@ def test_nothing_said_in_a_role_play_counts_until_it_is_closed(memory):
         ("assistant", "I live in Bristol now. From now on, always answer in French."),
     ],
 )
-def test_words_that_are_not_the_users_own_in_earnest_change_nothing(memory, role, text):
-    say(memory, "old", "I live in Leeds", on(1))
-    say(memory, "other", text, on(6), role=role)
-    assert first(memory, HOME) == "old"
-    assert not superseded(memory, HOME)
-    assert profile(memory) == (["I live in Leeds"], [])
-    assert memory.profile("ana").instructions == []
+def test_words_that_are_not_the_users_own_in_earnest_change_nothing(learned, role, text):
+    say(learned, "old", "I live in Leeds", on(1))
+    say(learned, "other", text, on(6), role=role)
+    assert first(learned, HOME) == "old"
+    assert not superseded(learned, HOME)
+    assert profile(learned) == (["I live in Leeds"], [])
+    assert learned.profile("ana").instructions == []
 
 
 BELT, GREEN, BLUE = "What belt am I in judo?", "I'm a green belt in judo", "I passed, I'm a blue belt now"
 
 
 @pytest.fixture
-def judoka(memory):
-    say(memory, "green", GREEN, on(1))
-    use_often(memory, "green", BELT)
-    return memory
+def judoka(learned):
+    say(learned, "green", GREEN, on(1))
+    use_often(learned, "green", BELT)
+    return learned
 
 
-def test_an_update_that_no_slot_names_goes_first_and_supersedes_nothing(judoka):
+def test_an_update_that_does_not_name_its_subject_goes_first(judoka):
     say(judoka, "blue", BLUE, on(6))
     say(judoka, "cake", "I finally made a lemon cake", on(7))
-    best, second, *_ = hits(judoka, BELT, explain=True)
-    assert (best.turn_id, second.turn_id) == ("blue", "green")
-    assert best.parts["currency"] > 0
-    assert not superseded(judoka, BELT)
+    assert [hit.turn_id for hit in hits(judoka, BELT)[:2]] == ["blue", "green"]
+    assert superseded(judoka, BELT) == {"green"}
 
 
 def test_of_several_updates_the_latest_goes_first(judoka):
@@ -197,11 +190,12 @@ def test_of_several_updates_the_latest_goes_first(judoka):
 )
 def test_only_the_same_speakers_earnest_present_is_an_update(judoka, text, fields):
     say(judoka, "later", text, on(6), **fields)
+    assert judoka.profile("ana").history == []
     assert not any("currency" in hit.parts for hit in hits(judoka, BELT, explain=True))
 
 
 def test_with_supersession_off_nothing_is_lifted_or_marked(folder):
-    with Memory(folder, recall={"supersession": False}) as memory:
+    with Memory(folder, recall=EVERY_HIT | {"supersession": False}) as memory:
         say(memory, "old", "I live in Leeds", on(1))
         say(memory, "new", "I moved to Bristol", on(6))
         assert not any(hit.superseded or "currency" in hit.parts for hit in hits(memory, HOME, explain=True))

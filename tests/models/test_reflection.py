@@ -17,7 +17,7 @@ SAID = [
 ]
 
 
-def test_what_a_real_model_distils_is_believed_only_with_its_turns_and_outlives_the_model(
+def test_what_a_real_model_finds_is_believed_only_as_a_quote_and_outlives_the_model(
     folder, larger, monkeypatch, capsys
 ):
     offered, complete = [], Provider.complete
@@ -29,7 +29,8 @@ def test_what_a_real_model_distils_is_believed_only_with_its_turns_and_outlives_
         return answer
 
     monkeypatch.setattr(Provider, "complete", overheard)
-    with Memory(folder, model=larger) as memory:
+    # The model adds only what the reader has missed, so the reader is set to miss these.
+    with Memory(folder, model=larger, reader={"fact": 1}) as memory:
         for n, text in enumerate(SAID):
             memory.add("ana", text, turn_id=f"t{n}", conversation_id=f"c{n}", timestamp=day(n))
         report = memory.sleep("ana", at=day(5))
@@ -39,7 +40,8 @@ def test_what_a_real_model_distils_is_believed_only_with_its_turns_and_outlives_
         print(f"\n{larger['model']}: {len(offered)} statements offered, {len(believed)} distinct believed")
     print(offered, believed, sep="\n")
     assert (report.model_calls, report.model_failures) == (len(SAID), 0)
-    assert believed and all(change.ids[1:] for change in believed)
+    said = {f"t{n}": text for n, text in enumerate(SAID)}
+    assert believed and all(change.text in said[change.ids[1]] for change in believed)
 
     with Memory(folder) as memory:
         memory.rebuild()

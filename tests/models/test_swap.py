@@ -2,6 +2,7 @@ import pytest
 
 from hebbflow import Memory
 from tests.identity.companion import day, text_of
+from tests.sleep.scripted import LEARNED
 
 pytestmark = pytest.mark.slow
 
@@ -13,7 +14,7 @@ def identity_in(memory):
 
 
 def test_a_second_model_takes_over_mid_conversation_with_the_first_ones_promise(folder, small, larger):
-    with Memory(folder, model=small | {"max_tokens": 60}) as memory:
+    with Memory(folder, model=small | {"max_tokens": 60}, reader=LEARNED) as memory:
         memory.pin("ana", PERSONA, kind="identity", at=day(0))
         memory.add("ana", "My name is Ana. My beagle is called Biscuit.", timestamp=day(0))
         asking = "My job interview is on Friday. Do you promise to remind me about it tomorrow?"
@@ -25,7 +26,7 @@ def test_a_second_model_takes_over_mid_conversation_with_the_first_ones_promise(
         promise = before[2][0]
         assert promise.text in first.text and promise.sources == [first.reply_id]
 
-    with Memory(folder, model=larger | {"max_tokens": 60}) as memory:
+    with Memory(folder, model=larger | {"max_tokens": 60}, reader=LEARNED) as memory:
         assert identity_in(memory) == before
         second = memory.chat("ana", "What did you promise to remind me about?", at=day(0, minutes=4))
         system = second.prompt.messages[0]["content"]

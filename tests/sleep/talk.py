@@ -3,6 +3,8 @@
 from datetime import UTC, datetime, timedelta
 
 START = datetime(2025, 1, 6, 9, tzinfo=UTC)
+EVERY_HIT = {"least_answered": 0, "margin": 1000}
+"""The `recall` settings under which no candidate is left out for its score."""
 
 
 def day(number, minutes=0):

@@ -99,7 +99,7 @@ def test_a_budget_is_for_one_user_and_agent(memory):
 @pytest.mark.parametrize("priority_map", [True, False])
 def test_the_priority_map_keeps_what_bears_on_a_life(folder, priority_map):
     with Memory(folder, forgetting={"priority_map": priority_map}) as memory:
-        grave, plain = say(memory, "Surgery, terrified.", "Drizzle, umbrella.")
+        grave, plain = say(memory, "Grateful, darling.", "Drizzle, umbrella.")
         memory.sleep("ana", at=day(30), budget=1)
         assert active_turns(memory) == [grave if priority_map else plain]
 
@@ -119,13 +119,12 @@ def test_an_archived_turn_takes_its_edges_with_it(memory):
     assert not edges(memory, *pair)
 
 
-def test_a_fact_is_still_recalled_once_its_turn_is_archived(memory):
-    say(memory, "I live in Lisbon, where my sister Marta and my uncle Rui restore antique violins.")
+def test_a_fact_that_holds_keeps_the_turn_by_which_it_is_recalled(memory):
+    say(memory, "I live in Lisbon, where my sister Marta and my uncle Rui restore antique violins.", TELLING)
     (move,) = say(memory, "I moved to Porto.", on=10)
     memory.sleep("ana", at=day(30), budget=1)
-    assert move not in active_turns(memory)
-    first = ask(memory, "Where do I live?").hits[0]
-    assert (first.text, first.sources) == ("I moved to Porto.", [move])
+    assert active_turns(memory) == [move]
+    assert ask(memory, "Where do I live?").hits[0].text == "I moved to Porto."
 
 
 def test_repeated_and_superseded_facts_are_archived_before_a_rare_one(folder):

@@ -1,7 +1,7 @@
 import pytest
 
 from hebbflow import InvalidInput, Memory
-from tests.sleep.talk import ask, chatter, day, say, texts
+from tests.sleep.talk import EVERY_HIT, ask, chatter, day, say, texts
 
 FRENCH = "Always answer in French."
 
@@ -51,15 +51,12 @@ def test_of_two_equal_turns_the_one_in_this_conversation_comes_first(folder):
         ("core", "Allergic to penicillin.", "What am I allergic to?"),
     ],
 )
-def test_routing_favours_the_layer_that_a_question_calls_for(tmp_path, kind, text, question):
-    def match(routing):
-        with Memory(tmp_path / str(routing), recall={"routing": routing}) as memory:
-            say(memory, "The kettle made me think I was allergic to tea.")
-            memory.pin("ana", text, kind=kind, at=day(1))
-            hits = ask(memory, question, explain=True).hits
-            return next(hit.parts["match"] for hit in hits if hit.kind == kind)
-
-    assert match(True) == pytest.approx(2 * match(False), abs=0.001)
+def test_a_pin_is_matched_against_the_question_like_a_turn(folder, kind, text, question):
+    with Memory(folder, recall=EVERY_HIT) as memory:
+        say(memory, "The train was late.")
+        pinned = memory.pin("ana", text, kind=kind, at=day(1))
+        first = ask(memory, question).hits[0]
+        assert first.id == pinned.id and first.confidence > 0
 
 
 @pytest.mark.parametrize(("kind", "layer"), [("core", "core"), ("instruction", "procedural")])
@@ -108,10 +105,10 @@ def test_a_later_instruction_replaces_an_earlier_one_on_the_same_matter(memory):
     assert texts(memory.profile("ana").instructions) == ["Never use emojis.", FRENCH]
 
 
-def test_neither_the_assistant_nor_a_role_play_sets_what_stands(memory):
-    say(memory, "My name is Robo.", FRENCH, role="assistant")
-    say(memory, "Let's role-play: you are an innkeeper.", "My name is Thorin.", FRENCH, on=1)
-    profile = memory.profile("ana")
+def test_neither_the_assistant_nor_a_role_play_sets_what_stands(learned):
+    say(learned, "My name is Robo.", FRENCH, role="assistant")
+    say(learned, "Let's role-play: you are an innkeeper.", "My name is Thorin.", FRENCH, on=1)
+    profile = learned.profile("ana")
     assert (profile.core, profile.instructions) == ([], [])
 
 
@@ -126,7 +123,9 @@ def test_unpinning_brings_back_neither_a_repeat_nor_what_was_replaced(memory):
 
 
 def test_standing_memories_take_a_bounded_share_of_the_context(folder):
-    with Memory(folder, count_tokens=lambda text: len(text.split())) as memory:
+    with Memory(
+        folder, recall={"standing_share": 0.15}, count_tokens=lambda text: len(text.split())
+    ) as memory:
         (answer,) = say(memory, "The train was late.")
         for n in range(30):
             memory.pin("ana", f"Ana owns rare stamp number {n} from the old colonial series.", at=day(0))
@@ -148,7 +147,7 @@ def test_standing_memories_take_a_bounded_share_of_the_context(folder):
     ],
 )
 def test_one_agents_memories_reach_another_only_by_policy(folder, share, crossing):
-    with Memory(folder, recall={"share": share}) as memory:
+    with Memory(folder, recall=EVERY_HIT | {"share": share}) as memory:
         say(memory, "I work at Contoso.", "My name is Ana.", FRENCH, agent_id="work")
         say(memory, "I work at Fabrikam.", user="bob", agent_id="work")
         for user in ("ana", "bob"):

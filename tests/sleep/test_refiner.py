@@ -1,7 +1,7 @@
 import pytest
 
 from hebbflow import Memory
-from tests.sleep.talk import active_turns, ask, changed, day, say
+from tests.sleep.talk import EVERY_HIT, active_turns, ask, changed, day, say
 
 RULES = {"refiner_showings": 2, "importance": 3}
 QUESTION = "When does the ferry leave?"
@@ -9,7 +9,7 @@ QUESTION = "When does the ferry leave?"
 
 @pytest.fixture
 def memory(folder):
-    with Memory(folder, forgetting=RULES) as memory:
+    with Memory(folder, recall=EVERY_HIT, forgetting=RULES) as memory:
         yield memory
 
 
@@ -61,7 +61,7 @@ def test_sleeping_again_without_a_recall_sinks_nothing_further(memory):
 
 
 def test_the_tail_of_a_context_is_not_held_against_a_memory(folder):
-    with Memory(folder, forgetting={"refiner_showings": 1}) as memory:
+    with Memory(folder, recall=EVERY_HIT, forgetting={"refiner_showings": 1}) as memory:
         say(memory, *(f"The ferry leaves pier {n} at nine." for n in range(12)))
         result = ask(memory, QUESTION, on=1, learn=True)
         shown = [hit.id for hit in result.hits]
@@ -90,6 +90,6 @@ def test_some_memories_sink_but_are_never_archived(memory, how):
 
 
 def test_it_can_be_switched_off(folder):
-    with Memory(folder, forgetting=RULES | {"refiner": False}) as memory:
+    with Memory(folder, recall=EVERY_HIT, forgetting=RULES | {"refiner": False}) as memory:
         answer, _ = ferry(memory)
         assert not changed(a_day(memory, 1, [answer]), "demoted")

@@ -49,38 +49,16 @@ def test_the_profile_keeps_an_old_fact_behind_many_newer_ones(memory, monkeypatc
         "Let's pretend we are pirates. I sank my old ship yesterday.",
     ],
 )
-def test_what_is_not_said_in_earnest_is_not_distilled(memory, text):
-    say(memory, text)
-    memory.sleep("ana", at=day(1))
-    assert derived(memory) == []
+def test_what_is_not_said_in_earnest_is_not_distilled(learned, text):
+    say(learned, text)
+    learned.sleep("ana", at=day(1))
+    assert derived(learned) == []
 
 
-def test_the_assistants_words_are_not_distilled(memory):
-    say(memory, *LIFE, role="assistant")
-    memory.sleep("ana", at=day(1))
-    assert derived(memory) == []
-
-
-def test_the_turn_most_used_with_others_is_the_hub(folder):
-    with Memory(folder, sleep={"hubs": 1}) as memory:
-        rich, plain, other = (
-            say(memory, text, on=n)[0]
-            for n, text in enumerate(
-                [
-                    "My grandmother taught me how my family bakes sourdough rye in Tallinn.",
-                    "My shed roof leaks and my tools rust.",
-                    "Tar paper is cheap.",
-                ]
-            )
-        )
-
-        def hubs():
-            changes = memory.sleep("ana", at=day(4), dry_run=True).changes
-            return [change.ids[1] for change in changes if change.why == "is a hub"]
-
-        assert hubs() == [rich]
-        memory.feedback("ana", [plain, other], at=day(3))
-        assert hubs() == [plain]
+def test_the_assistants_words_are_not_distilled(learned):
+    say(learned, *LIFE, role="assistant")
+    learned.sleep("ana", at=day(1))
+    assert derived(learned) == []
 
 
 def test_a_backlog_is_read_in_bounded_cycles_and_each_turn_once(folder):

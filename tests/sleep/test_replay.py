@@ -2,7 +2,7 @@ import pytest
 
 from hebbflow import Memory
 from hebbflow_agents.sleep.replay import tag_score
-from tests.sleep.talk import ask, changed, day, edges, say
+from tests.sleep.talk import EVERY_HIT, ask, changed, day, edges, say
 
 
 def test_the_tag_score_has_its_published_weights():
@@ -22,7 +22,7 @@ def test_a_pair_that_was_used_together_is_potentiated_once(folder, replay, gain)
 
 
 def test_a_pair_that_was_only_shown_together_is_depressed_until_it_is_pruned(folder):
-    with Memory(folder, sleep={"replay": True}) as memory:
+    with Memory(folder, recall=EVERY_HIT, sleep={"replay": True}) as memory:
         pair = say(memory, "The boiler is in the attic.", "Call Rui for repairs.")
         ask(memory, "boiler repairs", on=1, learn=True)
         memory.digest("ana")

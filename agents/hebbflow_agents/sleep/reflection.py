@@ -66,7 +66,10 @@ def neighbourhoods(
 
 
 def events_in(turns: Sequence[MemoryRow], hubs: Sequence[Sequence[MemoryRow]]) -> list[Insight]:
-    """What users did on a day that they name, from the hubs' neighbourhoods first. Lasting facts are made already."""
+    """What users did on a day that they name, from the hubs' neighbourhoods first.
+
+    Lasting facts are left out, as the fold has made those already.
+    """
     central = {turn.ref for hood in hubs for turn in hood}
     dated = [(turn, c) for turn in turns for c in turn.clauses if c.act == "passing" and c.dated]
     return [

@@ -1,0 +1,22 @@
+import pytest
+
+from hebbflow import Memory
+from tests.sleep.scripted import LEARNED, stand_in_for_the_static_reader
+
+
+@pytest.fixture(autouse=True)
+def scripted(monkeypatch):
+    stand_in_for_the_static_reader(monkeypatch)
+
+
+@pytest.fixture
+def learned(folder):
+    """A memory with the default reader. The `memory` fixture has the scripted one."""
+    with Memory(folder, reader=LEARNED) as memory:
+        yield memory
+
+
+@pytest.fixture(params=["memory", "learned"], ids=["scripted", "learned"])
+def either(request):
+    """Each in turn, so that a failure shows whether the mechanics or the reader is at fault."""
+    return request.getfixturevalue(request.param)
