@@ -2,7 +2,7 @@
 
 import secrets
 from contextlib import ExitStack
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -31,16 +31,16 @@ def memory(request, tmp_path_factory):
 
 @pytest.fixture
 def user(memory):
-    user = secrets.token_hex(4)
+    user, start = secrets.token_hex(4), datetime.now(UTC) - timedelta(days=1)
     memory.add_turns(
         {
             "user_id": user,
             "turn_id": name,
             "conversation_id": name,
             "text": text,
-            "timestamp": datetime(2025, 3, day, tzinfo=UTC),
+            "timestamp": start + timedelta(hours=hour),
         }
-        for day, (name, text) in enumerate(SAID.items(), 1)
+        for hour, (name, text) in enumerate(SAID.items(), 1)
     )
     return user
 

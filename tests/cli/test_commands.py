@@ -79,7 +79,9 @@ def test_a_mistyped_folder_gives_no_false_assurance(hebbflow, folder, command, m
     assert list(folder.parent.iterdir()) == []
 
 
-def test_a_memorys_whole_life_can_be_lived_from_the_command_line(hebbflow, chat_log, tmp_path):
+def test_a_memorys_whole_life_can_be_lived_from_the_command_line(hebbflow, chat_log, tmp_path, monkeypatch):
+    monkeypatch.setenv("HEBBFLOW_READER__MODEL", "multilingual")
+
     def run(*arguments):
         done = hebbflow(*arguments)
         assert done.code == 0 and (done.out or arguments[0] == "feedback"), done.err

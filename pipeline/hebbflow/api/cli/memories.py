@@ -218,7 +218,9 @@ def pin(
         str | None, typer.Option("--memory", help="Pin this memory instead of a text.")
     ] = None,
     kind: Annotated[str, typer.Option(help="core, instruction or identity.")] = "core",
-    slot: Annotated[str | None, typer.Option(help="A later pin in a slot supersedes the earlier.")] = None,
+    slot: Annotated[
+        str | None, typer.Option(help="The pin replaces every earlier line of the profile with this slot.")
+    ] = None,
     agent: Agent = None,
     data: Data = None,
     tenant: Tenant = None,
