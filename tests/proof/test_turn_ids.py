@@ -5,7 +5,9 @@ import pytest
 from hebbflow import Memory
 from hebbflow.runtime import Runtime
 from hebbflow_agents.ingest import resending
+from hebbflow_agents.ingest.records import Arrival, format_1_id
 from hebbflow_schemas.errors import Unavailable
+from hebbflow_schemas.events import Turn
 from tests.proof.story import seen, turn_ids
 
 WHEN = "2025-03-01T10:00:00+02:00"
@@ -125,6 +127,21 @@ def test_the_id_of_a_dated_turn_survives_a_new_signing_key(faults, folder):
         with Memory(folder, signing_keys=",".join(keys)) as memory:
             ids.append(memory.add("ana", "The code is 4821.", timestamp=WHEN))
     assert ids[0] == ids[1]
+
+
+def test_a_turn_that_format_1_named_is_still_a_duplicate_and_stays_forgotten(faults, memory):
+    turn = {"user_id": "ana", "text": "The code is 4821.", "timestamp": WHEN}
+    old_id = format_1_id(Turn(**turn), Arrival("api", received_at=0))
+    memory.add_turns([turn | {"turn_id": old_id}])
+    assert memory.add_turns([turn]).duplicates == 1
+    memory.forget("ana", old_id)
+    assert memory.add_turns([turn]).rejected and turns(memory) == []
+
+
+def test_a_duplicate_of_a_turn_that_format_1_named_is_given_the_stored_id(faults, memory):
+    turn = {"user_id": "ana", "text": "The code is 4821.", "timestamp": WHEN}
+    old_id = memory.add(**turn, turn_id=format_1_id(Turn(**turn), Arrival("api", received_at=0)))
+    assert memory.add(**turn) == old_id
 
 
 def test_forgotten_words_can_be_said_again_so_no_refusal_confirms_a_guess(faults, memory):

@@ -19,6 +19,7 @@ from hebbflow_schemas.parsing import parse
 from hebbflow_schemas.records import Record, Said
 from hebbflow_schemas.requests import AddTurns
 from hebbflow_schemas.results import AddReport, Rejection
+from hebbflow_schemas.rows import MemoryRow
 
 NOT_IN_ITS_HISTORY = Verdict(
     "refused",
@@ -51,6 +52,7 @@ def add_turns(call: Call, request: AddTurns) -> AddReport:
             catching_up.heed_requests(runtime, runtime.generations.writing(0))
             runtime.fold(0)
 
+    ids |= _former_ids(runtime, {index: said[index] for index in said if verdicts[index] == DUPLICATE})
     for index, verdict in verdicts.items():
         if verdict.reason:
             rejected.append(Rejection(index=index, reason=verdict.reason, turn_id=ids.pop(index)))
@@ -89,6 +91,17 @@ def _foreseen(runtime: Runtime, said: dict[int, Record], ids: dict[int, str]) ->
     for index, stored in repeated_history(runtime, said).items():
         verdicts[index], ids[index] = (DUPLICATE, stored.id) if stored else (NOT_IN_ITS_HISTORY, ids[index])
     return verdicts
+
+
+def _former_ids(runtime: Runtime, duplicates: dict[int, Record]) -> dict[int, str]:
+    """A turn that was stored before the upgrade has its id from format 1, and only that id finds it."""
+    ids = {}
+    with suppress(Unavailable):
+        for index, record in duplicates.items():
+            if isinstance(said := record.body, Said) and said.dated and said.former_ref:
+                stored = runtime.stores(record.owner).graph.get(MemoryRow, record.owner + said.former_ref)
+                ids |= {index: stored.id} if stored else {}
+    return ids
 
 
 def _turn(raw: object, call: Call, request: AddTurns) -> Turn:
