@@ -95,7 +95,7 @@ def _foreseen(runtime: Runtime, said: dict[int, Record], ids: dict[int, str]) ->
 
 def _former_ids(runtime: Runtime, duplicates: dict[int, Record]) -> dict[int, str]:
     """A turn that was stored before the upgrade has its id from format 1, and only that id finds it."""
-    ids = {}
+    ids: dict[int, str] = {}
     with suppress(Unavailable):
         for index, record in duplicates.items():
             if isinstance(said := record.body, Said) and said.dated and said.former_ref:
