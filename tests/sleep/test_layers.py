@@ -123,9 +123,8 @@ def test_unpinning_brings_back_neither_a_repeat_nor_what_was_replaced(memory):
 
 
 def test_standing_memories_take_a_bounded_share_of_the_context(folder):
-    with Memory(
-        folder, recall={"standing_share": 0.15}, count_tokens=lambda text: len(text.split())
-    ) as memory:
+    rules = {"standing_share": 0.15, "margin": 0.001}  # so that no pin also gets in as a ranked hit
+    with Memory(folder, recall=rules, count_tokens=lambda text: len(text.split())) as memory:
         (answer,) = say(memory, "The train was late.")
         for n in range(30):
             memory.pin("ana", f"Ana owns rare stamp number {n} from the old colonial series.", at=day(0))
@@ -160,6 +159,6 @@ def test_one_agents_memories_reach_another_only_by_policy(folder, share, crossin
 
 def test_one_agent_can_sleep_without_the_others(memory):
     for agent_id in ("work", "home"):
-        say(memory, "I live in Lisbon.", agent_id=agent_id)
+        say(memory, "I sold my old kayak yesterday.", agent_id=agent_id)
     memory.sleep("ana", agent_id="work", at=day(1))
-    assert [len(memory.profile("ana", agent_id=each).facts) for each in ("work", "home")] == [1, 0]
+    assert [len(memory.profile("ana", agent_id=each).events) for each in ("work", "home")] == [1, 0]
