@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from hebbflow_agents.ingest.records import turn_id_of
+from hebbflow_agents.ingest.records import Arrival, format_1_id
 from hebbflow_schemas.events import Turn
 from hebbflow_schemas.rows import natural_order
 from tests.files.reading import reads, turns
@@ -47,4 +47,5 @@ def test_what_a_closer_reading_adds_does_not_rename_a_turn(time, details):
     bare, detailed = (
         turns(json.dumps({"user": "ana", "text": "hi"} | time | more))[0] for more in ({}, details)
     )
-    assert turn_id_of(Turn(**bare), 0) == detailed["turn_id"]
+    as_released = bare.get("turn_id") or format_1_id(Turn(**bare), Arrival("file", received_at=0))
+    assert detailed["turn_id"] == as_released
