@@ -34,7 +34,7 @@ from training.ranking_sets import (
 )
 
 SEED, FOLDS = 1, 5
-WIDTH, GATE_WIDTH, MEMBERS = 24, 8, 3
+WIDTH, GATE_WIDTH, MEMBERS = 24, 8, 2
 """The ranker is the mean of `MEMBERS` small networks, which is one network as wide as all of them."""
 STEPS, LISTS, RATE, DECAY, DROPOUT = 700, 48, 8e-3, 0.15, 0.1
 CANDIDATES, EVIDENCE = 256, 8
@@ -162,7 +162,8 @@ def fit(lists: Sequence[Asked], members: int = MEMBERS) -> dict[str, Array]:
 
 def calibration(weights: Any, data: dict[str, Array]) -> Array:
     """Platt's scaling of each candidate's share of its list."""
-    right, present = data["right"].any(axis=1), data["right"].any(axis=1) | data["wrong"]
+    right = np.asarray(data["right"].any(axis=1))
+    present = right | data["wrong"]
     logits = jax.nn.log_softmax(
         np.where(present, ranker.scores(weights, data["rows"], data["context"]), -1e4)
     )
@@ -201,8 +202,8 @@ def check(lists: Sequence[Asked], members: int) -> None:
                 (ranker.confidences(weights, scores, float(chance)).max(), turns[0] in each.evidence)
             )
     print("encoder, set, answerable: recall at 10, at 25, among candidates; answered at 0.3, 0.5, 0.7")
-    for name, rows in sorted(found.items()):
-        print(*name, *np.mean(rows, axis=0).round(3))
+    for group, rows in sorted(found.items()):
+        print(*group, *np.mean(rows, axis=0).round(3))
     said, was = np.array(confident).T
     fifths = (said * 5).astype(int)
     print(

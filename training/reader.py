@@ -18,12 +18,12 @@ from hebbflow.models.fitted import fitted_file
 from hebbflow_agents.reader.clauses import Clause
 from hebbflow_agents.reader.labels import ACTS, CORE, IMPORTANCE, LANGUAGES, RULE_SUBJECTS, SUBJECTS
 from hebbflow_agents.reader.network import GRAMS, Array, Batch, Encoded, Maths, Tokens, batch_of, forward
-from hebbflow_schemas.readings import PAIR_WIDTH
 from training import corpus
 from training.corpus import Mark, Message, Pair
 
 SEED = 1
-TOKEN_WIDTH, CLAUSE_WIDTH, SORT_WIDTH = 192, 256, 32
+STEPS = {"multilingual": 3000, "static": 4000}
+TOKEN_WIDTH, CLAUSE_WIDTH, SORT_WIDTH, TOPIC_WIDTH = 192, 256, 32, 96
 GRAM_WIDTHS = {"static": 32, "multilingual": 0}
 """A transformer knows what the grams would add, and with them the heads learn the lines by heart."""
 MESSAGES, PAIRS = 76, 14
@@ -113,13 +113,14 @@ def step_of(turns: list[list[Message]], pairs: Sequence[Pair], tokens: Mapping[s
         rows = np.asarray(rows)
         return np.pad(rows, [(0, size - len(rows))] + [(0, 0)] * (rows.ndim - 1), constant_values=value)
 
+    fields = [
+        *(padded(rows, TOKENS, 0) for rows in batch[:2]),
+        padded(batch.clause_of_token, TOKENS, CLAUSES - 1),
+        padded(batch.turn_of_clause, CLAUSES, CLAUSES - 1),
+        *(padded(rows, CLAUSES, 0) for rows in batch[4:]),
+    ]
     return Step(
-        Batch(
-            *(padded(rows, TOKENS, 0) for rows in batch[:2]),
-            padded(batch.clause_of_token, TOKENS, CLAUSES - 1),
-            padded(batch.turn_of_clause, CLAUSES, CLAUSES - 1),
-            *(padded(rows, CLAUSES, 0) for rows in batch[4:]),
-        ),
+        Batch(*fields),
         padded(
             np.where(taught, [ACTS.index(label.act) if label else 0 for label in labels], -1), CLAUSES, -1
         ),
@@ -136,7 +137,7 @@ def step_of(turns: list[list[Message]], pairs: Sequence[Pair], tokens: Mapping[s
 
 
 def steps(messages: list[Message], pairs: list[Pair], tokens: Mapping[str, Tokens]) -> Iterator[Step]:
-    dice, company = Random(SEED), {}
+    dice, company = Random(SEED), dict[tuple[str, bool], list[Message]]()
     for message in messages:
         if not any(mark.act in _COLOURS_ITS_TURN for mark in message.marks):
             company.setdefault((message.language, message.by_assistant), []).append(message)
@@ -175,7 +176,7 @@ def initial(tokens: Mapping[str, Tokens], meaning_width: int, gram_width: int) -
     weights["pair"] *= 3
     weights["scale"] = scale = 0.3 / means.std(axis=0)
     # Topics are the main axes of the encoder's own sentence vectors.
-    axes = np.linalg.eigh(np.cov((means * scale)[:, :meaning_width].T))[1][:, SORT_WIDTH - PAIR_WIDTH :]
+    axes = np.linalg.eigh(np.cov((means * scale)[:, :meaning_width].T))[1][:, -TOPIC_WIDTH:]
     weights["topic"] = np.pad(axes, [(0, width - meaning_width), (0, 0)])
     weights["topic_bias"] = -(means * scale).mean(axis=0) @ weights["topic"]
     return {name: jnp.asarray(value, jnp.float32) for name, value in weights.items()}
@@ -279,8 +280,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("encoder", choices=["multilingual", "static"])
     parser.add_argument("--check", action="store_true", help="report on held-out lines, and save nothing")
-    parser.add_argument("--steps", type=int, default=3500)
+    parser.add_argument("--steps", type=int, help="default: as for the shipped heads")
     arguments = parser.parse_args()
+    arguments.steps = arguments.steps or STEPS[arguments.encoder]
     messages, pairs = corpus.messages(), corpus.pairs()
     texts = sorted({m.text for m in (*messages, *(m for pair in pairs for m in pair[1:]))})
     tokens = encoded(arguments.encoder, texts)

@@ -29,7 +29,7 @@ FACT_SUBJECTS = (
 )
 """What a fact can be about."""
 
-PAIR_WIDTH = 128
+PAIR_WIDTH = 128 + len(FACT_SUBJECTS) + 3
 """Signed bytes in each of the two vectors that decide whether one statement ends another."""
 
 

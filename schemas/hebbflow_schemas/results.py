@@ -104,7 +104,7 @@ class MemoryPage(Result):
 
 
 class Known(StoredMemory):
-    slot: str | None = Field(None, description="A pin with this slot replaces it.")
+    slot: str | None = Field(None, description="A pin with this slot replaces every line that has it.")
     subject: str | None = None
     span: tuple[int, int] | None = Field(None, description="Where its words are in its source turn.")
     confidence: float | None = Field(None, description="The reader's.")

@@ -31,12 +31,14 @@ IMPORTANCE = {
         1.0: "allergy medication pregnancy condition",
         0.9: "sobriety mind disability age",
         0.8: "name pronouns diet loss hardship",
-        0.6: "partner family home job",
-        0.4: "study pet goal origin belief date",
+        0.6: "partner family home job study",
+        0.4: "pet goal origin belief date",
         0.2: "vehicle gear contact routine hobby taste money body misc",
     }.items()
     for subject in subjects.split()
 }
 """How much harm it does to miss a fact of each subject."""
+VITAL = 0.9
+"""A person has several such facts at once, so a change on their subject says little about any one."""
 CORE = 0.8
 """A fact of this importance belongs in every prompt."""

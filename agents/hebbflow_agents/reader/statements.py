@@ -10,7 +10,8 @@ import numpy as np
 from hebbflow_agents.reader import dates
 from hebbflow_agents.reader.clauses import Clause
 from hebbflow_agents.reader.labels import ACTS, CORE, IMPORTANCE, LANGUAGES, SUBJECTS
-from hebbflow_agents.reader.network import Array, Encoded, Scores, Weights, batch_of, chances, forward
+from hebbflow_agents.reader.network import Encoded, Scores, Weights, batch_of, chances, forward
+from hebbflow_agents.reader.pairs import IS_CORE, Certainty, vectors_of
 from hebbflow_agents.rules import ReaderRules
 from hebbflow_agents.text.models import names_a_model
 from hebbflow_agents.text.terms import name_spans
@@ -24,12 +25,10 @@ LONGEST_STATEMENT = 300
 """Clauses are joined up to this many characters."""
 SURE = 0.6
 """For the acts that make no memory."""
-PAIR_SCALE = 63
-"""The pair vectors' entries lie within 2 of zero, but for a rare one, and are kept as signed bytes."""
 
 _NOTED = ("passing", "past", "other", "joke", "quote", "fiction", "maybe", "warm", "cold")
-_IS_CORE = np.array([IMPORTANCE[subject] >= CORE for subject in FACT_SUBJECTS], np.float32)
-_CODE = re.compile(r"```.*?(?:```|\Z)", re.S)
+_CITED = re.compile(r"""```.*?(?:```|\Z)|(?<!\w)"\w[^"]*"|“[^“”]*”|„[^“”]*“|«[^«»]*»|「[^「」]*」""", re.S)
+"""Code and quotations. A clause that begins inside one is never the speaker's own."""
 _STAGE_DIRECTION = re.compile(r"(?<![*\w])\*[^\s*][^*\n]{2,80}\*")
 
 
@@ -72,6 +71,8 @@ class _Turn:
     clauses: list[Clause]
     scores: Scores
     rules: ReaderRules
+    quoted_until: int = -1
+    """The last clause that a memory has taken in."""
 
     def __post_init__(self) -> None:
         self.text = self.unread.turn.text
@@ -100,9 +101,9 @@ class _Turn:
 
     def _statements(self) -> Iterator[Statement]:
         """Neighbouring clauses that do the same are one statement."""
-        code = [block.span() for block in _CODE.finditer(self.text)]
+        cited = [block.span() for block in _CITED.finditer(self.text)]
         labels = [
-            _Label() if any(start <= clause.start < end for start, end in code) else self._label(n)
+            _Label() if any(start <= clause.start < end for start, end in cited) else self._label(n)
             for n, clause in enumerate(self.clauses)
         ]
         runs: list[list[int]] = []
@@ -136,8 +137,8 @@ class _Turn:
             return _Label("rule", "instruction")
         if own >= rules.fact:
             act = "change" if acts["change"] > acts["fact"] else "fact"
-            if own * (subjects @ _IS_CORE) >= rules.core:
-                return _Label(act, "core", SUBJECTS[(subjects * _IS_CORE).argmax()])
+            if own * (subjects @ IS_CORE) >= rules.core:
+                return _Label(act, "core", SUBJECTS[(subjects * IS_CORE).argmax()])
             subject = SUBJECTS[subjects.argmax()]
             return _Label(act, "preference" if subject == "taste" else "fact", subject)
         act = max(_NOTED, key=acts.__getitem__)
@@ -156,7 +157,7 @@ class _Turn:
         periods = (
             dates.periods(quote, self.language, self.today, ahead=label.act == "promise") if dated else []
         )
-        paired = label.kind not in (None, "commitment")
+        gist, ends = (b"", b"") if label.kind in (None, "commitment") else self._vectors(run, label)
         at, offset = self.unread.at, self.unread.utc_offset
         return Statement(
             start=start,
@@ -169,9 +170,15 @@ class _Turn:
             periods=periods,
             due_at=dates.due_at(quote, periods, at, offset) if label.act == "promise" else None,
             wording=fingerprint(*re.findall(r"\w+", quote.casefold()), width=12) if label.kind else "",
-            gist=_bytes(self.scores.gist[run]) if paired else b"",
-            ends=_bytes(self.scores.ends[run]) if paired else b"",
+            gist=gist,
+            ends=ends,
         )
+
+    def _vectors(self, run: list[int], label: _Label) -> tuple[bytes, bytes]:
+        acts = (self.acts[n] for n in run)
+        fact, change = max((each["fact"] + each["change"], each["change"]) for each in acts)
+        certainty = Certainty(fact, change, self.scores.subject[run].mean(axis=0)) if label.subject else None
+        return vectors_of(self.scores.gist[run].mean(axis=0), self.scores.ends[run].mean(axis=0), certainty)
 
     def _span(self, run: list[int], labels: list[_Label]) -> Span:
         """A memory is quoted alone, so it takes in the rest of its sentence, as far as that is no other's."""
@@ -185,10 +192,11 @@ class _Turn:
             free = labels[other].act in ("none", "passing")
             return free and adjoining and not clauses[boundary].opens_sentence and length <= LONGEST_STATEMENT
 
-        while first > 0 and joins(first - 1, first):
+        while first > self.quoted_until + 1 and joins(first - 1, first):
             first -= 1
         while last + 1 < len(clauses) and joins(last + 1, last + 1):
             last += 1
+        self.quoted_until = last
         return clauses[first].start, clauses[last].end
 
     def _by_passage(self, *acts: str) -> list[float]:
@@ -211,7 +219,3 @@ class _Turn:
         if max(opens, closes) >= SURE:
             return "opens" if opens > closes else "closes"
         return "implies" if fiction >= SURE and _STAGE_DIRECTION.search(self.text) else None
-
-
-def _bytes(rows: Array) -> bytes:
-    return bytes(np.clip(np.rint(rows.mean(axis=0) * PAIR_SCALE), -127, 127).astype(np.int8).tobytes())

@@ -1,0 +1,48 @@
+"""A statement's two vectors. It ends an earlier one if its `ends` times that one's `gist` is positive.
+
+The pair head gives most of each. It has only seen real statements, so a few more entries add the caution
+that everyday talk needs: there, most of what looks like a change is none.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from hebbflow_agents.reader.labels import CORE, IMPORTANCE, VITAL
+from hebbflow_agents.reader.network import Array
+from hebbflow_schemas.readings import FACT_SUBJECTS, PAIR_WIDTH
+
+SCALE = 63
+"""Entries lie within 2 of zero, but for a rare one, and are kept as signed bytes."""
+MARGIN, DOUBT = 1.0, 7.0
+"""What every fact loses, and what it loses for each unit of confidence that it lacks."""
+SAME_SUBJECT = 2.0
+"""What an announced change gains against a fact on its own subject."""
+SHIELD = 2.0
+"""What a fact loses against a core one on another subject."""
+
+_IMPORTANCE = np.array([IMPORTANCE[subject] for subject in FACT_SUBJECTS])
+IS_CORE, _IS_VITAL = _IMPORTANCE >= CORE, _IMPORTANCE >= VITAL
+
+
+class Certainty(NamedTuple):
+    """The chances that a statement is a fact, that it announces a change, and that it is on each subject."""
+
+    fact: float
+    change: float
+    subjects: Array
+
+
+def vectors_of(gist: Array, ends: Array, certainty: Certainty | None) -> tuple[bytes, bytes]:
+    """An instruction has no `certainty`: the reader is strict about those already."""
+    if certainty:
+        roots, doubt = np.sqrt(certainty.subjects), MARGIN + DOUBT * (1 - certainty.fact)
+        gains = SHIELD * IS_CORE + SAME_SUBJECT * certainty.change / certainty.fact * ~_IS_VITAL
+        gist = np.concatenate([gist, 2 * roots, [certainty.subjects @ IS_CORE, 2, 2]])
+        ends = np.concatenate([ends, roots * gains / 2, [-SHIELD, -doubt / 4, -doubt / 4]])
+    return _bytes(gist), _bytes(ends)
+
+
+def _bytes(vector: Array) -> bytes:
+    whole = np.clip(np.rint(vector * SCALE), -127, 127).astype(np.int8)
+    return bytes(whole.tobytes()).ljust(PAIR_WIDTH, b"\0")
