@@ -53,7 +53,8 @@ def test_ids_that_start_again_in_a_later_import_lose_nothing_and_repeat_nothing(
     for chat, text in (("a", "The kiln is hot."), ("b", "The glaze is blue.")):
         (tmp_path / chat).write_text(f"user,chat_id,id,text\nana,{chat},1,{text}\n")
     assert [hebbflow("ingest", tmp_path / chat, "--json").json["accepted"] for chat in "abba"] == [1, 1, 0, 0]
-    assert {memory["id"] for memory in hebbflow("memories", "ana", "--json").json} == {"1", "b:1"}
+    stored = hebbflow("memories", "ana", "--json").json
+    assert {memory["id"] for memory in stored if memory["kind"] == "turn"} == {"1", "b:1"}
 
 
 def test_the_advice_for_ids_that_start_again_with_no_conversation_works(hebbflow, tmp_path):
