@@ -19,7 +19,7 @@ from hebbflow.stores.vectors import Unindexed
 QUERIES = re.findall(r"```cypher\n(.*?)```", (Path(__file__).parents[2] / "docs/graph.md").read_text(), re.S)
 SAID = (
     "I live in Porto.",
-    "Yesterday we met Bruno at the market.",
+    "What did Bruno say about the film?",
     "I moved to Lisbon.",
     "We owe Bruno a dinner.",
 )
