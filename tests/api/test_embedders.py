@@ -145,9 +145,10 @@ def test_the_environments_openai_account_is_never_sent(monkeypatch, key):
         (lambda _: 500, Unavailable),
         (lambda body: vectors(body, 6), Unavailable),
         (lambda _: 401, Misconfigured),
-        (lambda _: 400, InvalidInput),
+        (lambda _: 400, Misconfigured),
+        (lambda body: 400 if "kettle" in str(body) or "teapot" in str(body) else vectors(body), InvalidInput),
     ],
-    ids=["down", "resized", "wrong key", "refusing"],
+    ids=["down", "resized", "wrong key", "refusing everything", "refusing these texts"],
 )
 def test_without_its_embedder_a_write_fails_whole_and_recall_goes_on_by_keyword(folder, fault, kind):
     with OpenAIStandIn(vectors) as endpoint:
