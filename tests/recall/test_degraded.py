@@ -11,8 +11,15 @@ from hebbflow_schemas.errors import Unavailable
 from tests.recall.chats import ask, chores, ids, turn
 
 
-def down(*_):
+def down(*_, **__):
     raise Unavailable("down")
+
+
+@pytest.fixture
+def memory(folder):
+    """Its reader has an encoder of its own, so a question's vector is the embedder's work."""
+    with Memory(folder, reader={"model": "multilingual"}) as memory:
+        yield memory
 
 
 @pytest.mark.parametrize(
@@ -37,11 +44,11 @@ def test_keywords_still_answer_and_nothing_is_learned_while_a_part_is_down(
 
 @pytest.fixture
 def reranking(folder, monkeypatch):
-    """A cross-encoder that likes only passages with "wind" in them, and answers in batches out of order."""
+    """A cross-encoder that likes only passages with "wind" in them."""
 
-    def run(self, pairs):
-        for row in reversed(range(len(pairs))):
-            yield [row], np.array([[10.0 if "wind" in pairs[row][1] else -10.0]]), None
+    def run(self, pairs, read):
+        logits = [np.array([10.0 if "wind" in passage else -10.0]) for _, passage in pairs]
+        return [read(row, [logit], None) for row, logit in enumerate(logits)]
 
     monkeypatch.setattr(Transformer, "run", run)
     with Memory(folder, reranker="stand-in") as memory:

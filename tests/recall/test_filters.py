@@ -3,6 +3,7 @@
 import pytest
 
 from hebbflow import Memory
+from hebbflow_schemas.errors import InvalidInput
 from tests.recall.chats import ask, day, ids, turn
 
 QUESTION = "When is the invoice due?"
@@ -31,6 +32,12 @@ def shared(tmp_path_factory):
         {"role": "assistant"},
         {"metadata": {"channel": "sms"}},
         {"metadata": {"n": 2.0, "labels": ["a"]}},
+        {"metadata": {"channel": ["mail", "sms"]}},
+        {"metadata": {"labels": "a"}},
+        {"metadata": {"n": {"gt": 1}}},
+        {"metadata": {"n": {"$gte": 2, "$lt": 3}}},
+        {"metadata": {"n": {"ne": 1}}},
+        {"metadata": {"n": {"in": [2, 7]}}},
         {"until": day(10)},
         {"since": day(10), "until": day(19)},
         {"as_of": day(15)},
@@ -40,6 +47,15 @@ def shared(tmp_path_factory):
 )
 def test_a_filter_finds_a_faint_match_and_no_edge_leads_out_of_it(shared, only):
     assert ids(ask(shared, QUESTION, **only)) == ["wanted"]
+
+
+@pytest.mark.parametrize(
+    ("metadata", "cause"),
+    [({"channel": {"contains": "s"}}, "contains"), ({"OR": [{"n": 1}]}, "OR"), ({"n": {"gt": None}}, "gt")],
+)
+def test_a_filter_that_is_not_understood_is_refused_by_name(shared, metadata, cause):
+    with pytest.raises(InvalidInput, match=cause):
+        ask(shared, QUESTION, metadata=metadata)
 
 
 def test_a_conversation_filter_keeps_its_neighbours(shared):

@@ -32,6 +32,13 @@ def test_learning_keeps_recall_above_its_floor(bench, learn):
     assert at_5(bench.run(learn)) >= 0.85
 
 
+def test_what_was_used_ranks_higher_when_the_questions_come_back(bench):
+    with bench.memory() as memory:
+        before = labelled.score(memory, bench.labelled, "used")
+        after = labelled.score(memory, bench.labelled, "off")
+    assert at_5(after) > at_5(before)
+
+
 def test_an_interval_holds_the_mean_and_narrows_with_more_questions():
     few, many = labelled.interval([0, 1] * 10), labelled.interval([0, 1] * 200)
     assert few.low < many.low < many.mean == 0.5 < many.high < few.high

@@ -110,11 +110,17 @@ def _relations(facts: Sequence[MemoryRow]) -> tuple[NDArray[np.bool_], NDArray[n
         joined = b"".join(vector or bytes(PAIR_WIDTH) for vector in vectors)
         return np.frombuffer(joined, np.int8).reshape(-1, PAIR_WIDTH).astype(np.float32)
 
-    later = np.triu(~same(fact.span and fact.reads[0] for fact in facts), 1)  # and not of the same turn
+    together = same(fact.span and fact.reads[0] for fact in facts)
+    later = np.triu(~together, 1)
     repeats = same(
         (fact.kind, fact.pinned, fact.slot, fact.value or fact.version, *fact.periods) for fact in facts
     )
-    by_meaning = matrix(fact.gist for fact in facts) @ matrix(fact.ends for fact in facts).T > 0
+    scores = matrix(fact.gist for fact in facts) @ matrix(fact.ends for fact in facts).T
+    by_meaning, on_subject = scores > 0, same(fact.subject for fact in facts)
+    # The facts of one turn colour each other's vectors, so a change is about the one that it fits best.
+    for n in np.flatnonzero(together.sum(axis=1) > 1):
+        if facts[n].subject:
+            by_meaning[n] &= on_subject[n] | (scores[n] >= scores[together[n]].max(axis=0))
     by_slot = same(  # a pin whose slot is a subject corrects what was read about that subject
         (fact.slot or fact.subject for fact in facts), (fact.exclusive and fact.slot for fact in facts)
     )

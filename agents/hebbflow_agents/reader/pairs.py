@@ -14,7 +14,7 @@ from hebbflow_schemas.readings import FACT_SUBJECTS, PAIR_WIDTH
 
 SCALE = 63
 """Entries lie within 2 of zero, but for a rare one, and are kept as signed bytes."""
-MARGIN, DOUBT = 1.0, 7.0
+MARGIN, DOUBT = 0.4, 6.0
 """What every fact loses, and what it loses for each unit of confidence that it lacks."""
 SAME_SUBJECT = 2.0
 """What an announced change gains against a fact on its own subject."""

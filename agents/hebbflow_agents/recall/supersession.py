@@ -23,13 +23,16 @@ def put_current_first(pool: Pool, best_first: Sequence[Candidate], until: int | 
     """However well used a statement is, the one that changed it goes above, unless the past is asked for."""
     question, acts = pool.question, pool.question.intent.acts
     turns = {c.memory.ref: c for c in reversed(best_first)}
+    held_then = {
+        fact.now: c for c in turns.values() for fact in c.memory.outdated if until and fact.since > until
+    }
     dated = question.periods or (question.when and acts["ask"] < ASKS)
     for rank, old in enumerate(best_first):
         old.superseded = old.memory.replaced_at is not None and old.memory.replaced_at <= (
             until or old.memory.replaced_at
         )
         for fact in _outdated_in(old):
-            new = turns.get(fact.now)
+            new = turns.get(fact.now) or held_then.get(fact.now)
             if until is not None and fact.since > until:
                 continue
             if not _found_for(pool, old, fact):

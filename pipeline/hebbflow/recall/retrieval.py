@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -82,6 +82,8 @@ class Retrieval:
         self.answered = scoring.is_answered(ranked, chance, self.activation, self.rules)
         if ranked:
             scoring.with_confidence(ranked, chance, fitted("ranker"))
+        if "episodic" not in self.shares:
+            ranked = self._as_facts(ranked)
         return ranked if self.answered or self.degraded else ranked[: self.rules.guesses]
 
     def late(self) -> bool:
@@ -225,6 +227,19 @@ class Retrieval:
             if item := pointing.chosen_item(choice, offer):
                 ranked = pointing.picked(pool, ranked, offer, item, chooser)
         return ranked
+
+    def _as_facts(self, ranked: list[Candidate]) -> list[Candidate]:
+        """Facts are found through their turns. For an asker who may not see turns, they take their place."""
+        self.lookup.read(memories=[clause.memory for c in ranked for clause in c.clauses if clause.memory])
+        found = []
+        for hit in ranked:
+            facts = (self.lookup.memories.get(clause.memory) for clause in hit.clauses)
+            for fact in (fact for fact in facts if fact and fact.layer == "semantic" and fact.holding):
+                found.append(
+                    replace(hit, memory=fact, passage=0, text=fact.text, superseded=False, outdated="")
+                )
+            found += [hit] if hit.memory.kind != "turn" else []
+        return found
 
     def _lose_the_index(self) -> None:
         metrics.STORE_ERRORS.labels("recall").inc()
