@@ -25,7 +25,7 @@ from hebbflow.models.fitted import fitted_file
 from hebbflow_agents.reader.network import Array
 from hebbflow_agents.recall import ranker, scoring
 from hebbflow_agents.recall.candidates import Candidate
-from hebbflow_agents.recall.features import RISING, Features
+from hebbflow_agents.recall.features import LEAST_SLOPES, Features
 from training.ranking_sets import (
     RETURNING,
     from_the_lines,
@@ -100,8 +100,9 @@ def list_loss(weights: Any, batch: Any, key: Any) -> Any:
     present = batch["right"].any(axis=2)
     # The logarithm tempers the pull of evidence that is hopelessly far down.
     missed = 4 * jnp.log1p(jax.nn.softplus(wrong - right) / 4)
-    falling = jax.nn.relu(-ranker.slopes(weights, batch["rows"][:, :32], batch["context"], jnp)[..., :RISING])
-    return ((missed * present).sum(axis=1) / jnp.maximum(present.sum(axis=1), 1)).mean() + falling.mean()
+    slopes = ranker.slopes(weights, batch["rows"][:, :32], batch["context"], jnp)[..., : len(LEAST_SLOPES)]
+    too_flat = jax.nn.relu(jnp.array(LEAST_SLOPES) - slopes).sum(axis=-1).mean()
+    return ((missed * present).sum(axis=1) / jnp.maximum(present.sum(axis=1), 1)).mean() + too_flat / 4
 
 
 def descend(weights: Any, loss: Any, batches: Any, decay: float) -> dict[str, Array]:
@@ -127,7 +128,9 @@ def shares(lists: Sequence[Asked]) -> Array:
 
 def fit(lists: Sequence[Asked], members: int = MEMBERS) -> dict[str, Array]:
     dice, answerable = np.random.default_rng(SEED), [each for each in lists if each.evidence]
-    data, chance = padded(answerable), shares(answerable)
+    # The reader has learned the lines, so there its readings look more telling than they are elsewhere.
+    chance = shares(answerable) * [0.3 if each.set == "lines" else 1 for each in answerable]
+    data, chance = padded(answerable), chance / chance.sum()
     features, facts = data["rows"].shape[2], data["context"].shape[1]
 
     def start(**shapes: Any) -> dict[str, Array]:

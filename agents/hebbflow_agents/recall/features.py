@@ -15,8 +15,9 @@ from hebbflow_agents.recall.question import mentions
 from hebbflow_agents.recall.spreading import Activation
 
 LEADERS = 5
-RISING = 13
-"""So many of the first columns measure a match. Training penalises a score that falls as one rises."""
+LEAST_SLOPES = (2.5, 1.0, 0, 1.0, 0, 0, 0, 0, 0, 0, 0, 0, 4.0)
+"""The first columns measure a match. Training keeps a score rising with each at least this fast, so that a
+plain match still counts in a message unlike any that the ranker was fitted on."""
 _NUMBER = re.compile(r"\d|\b(?:two|three|four|five|six|seven|eight|nine|ten|twice|second|third)\b")
 
 Columns = Iterator[tuple[str, Sequence[float] | Array]]
