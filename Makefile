@@ -6,7 +6,7 @@ INSTALLED := $(VENV)/.installed
 export HF_HUB_DISABLE_TELEMETRY := 1
 export PIP_DISABLE_PIP_VERSION_CHECK := 1
 
-.PHONY: help install demo stack test lint test-wheel test-models chaos bench generated constraints
+.PHONY: help install demo stack test lint test-wheel test-models chaos simulate bench generated constraints
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-12s %s\n", $$1, $$2 }' Makefile
@@ -43,6 +43,9 @@ test-models: install ## Test reflection and chat against real local language mod
 
 chaos: install ## Strike two workers and their servers with 52 faults under 20,000 events
 	$(BIN)/pytest -m slow -s tests/streaming/test_chaos.py
+
+simulate: install ## Strike simulated workers with 10,000 faults, each repeatable from its seed
+	$(BIN)/pytest -m slow -s tests/simulation
 
 bench: install ## Measure speed against the bare parts; see docs/performance.md
 	$(BIN)/python -m benchmarks.speed $(ARGS)

@@ -83,10 +83,13 @@ def pipeline() -> Panels:
             {"requests": rate("forget_requests_total")},
         ),
         chart(
-            "Dead letters",
-            "By the topic that they came from.",
+            "Dead letters and expired input",
+            "By the topic that they came from. Input that expired unread is lost.",
             "ops",
-            {"{{topic}}": rate("dead_letters_total", "topic")},
+            {
+                "{{topic}}": rate("dead_letters_total", "topic"),
+                "{{topic}}, expired": rate("expired_inputs_total", "topic"),
+            },
         ),
         chart(
             "CPU",

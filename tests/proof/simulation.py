@@ -48,7 +48,7 @@ class Simulation:
         self.turns, self.sent, self.acts, self.backup = Turns(), [], [], None
         self.now, keys = 1_750_000_000_000_000, Random(seed)
         patch.setattr("hebbflow.clock.now", self._tick)
-        patch.setattr("secrets.token_hex", lambda size: keys.randbytes(size).hex())
+        patch.setattr("secrets.token_bytes", keys.randbytes)
         patch.setattr("hebbflow.projection.projector.ERASURE_CHUNK", 7)
         patch.setattr("hebbflow.projection.purging.MOST_PURGED", 5)
         self.faults = Faults(patch)

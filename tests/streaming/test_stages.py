@@ -2,6 +2,7 @@
 
 import pytest
 
+from hebbflow import clock
 from hebbflow.runners.workers import spare
 from hebbflow.stores.graph.sqlite import SqliteGraph
 from hebbflow_schemas.errors import Unavailable
@@ -48,6 +49,24 @@ def test_an_offset_is_committed_only_once_the_journal_has_its_record(twin, monke
     assert committed(world, "turns") == 0
     world.drain(worker)
     assert (committed(world, "turns"), turn_ids(world.replica())) == (2, ["t0", "t1"])
+
+
+def test_an_erasure_that_is_taken_again_does_not_reach_a_turn_sent_after_it(twin, monkeypatch):
+    def refuse(records):
+        raise Unavailable("the journal is away")
+
+    world = twin()
+    worker, start = world.worker(), clock.now()
+    sent = [("commands", {"user_id": "ana", "command": "erase"}), ("turns", turns("ana", 1)[0])]
+    for number, (topic, event) in enumerate([*sent, ("commands", {"user_id": "ben", "command": "erase"})]):
+        with monkeypatch.context() as stopped:
+            stopped.setattr(clock, "now", lambda at=start + number * 10_000: at)
+            world.produce(topic, event)
+    with monkeypatch.context() as outage, pytest.raises(Unavailable):
+        outage.setattr(world.broker, "send", refuse)
+        worker.inputs["commands"].take([])
+    world.drain(worker)
+    assert turn_ids(world.replica()) == ["t0"]
 
 
 def test_a_partition_that_comes_back_is_resumed_where_the_other_worker_left_it(twin):
@@ -117,3 +136,24 @@ def test_a_flood_that_the_overflow_refuses_is_journalled_at_once(twin, monkeypat
     world.produce("turns", *turns("ana", 3))
     world.drain(worker)
     assert turn_ids(world.replica()) == ["t0", "t1", "t2"]
+
+
+def test_verify_is_clean_once_a_turn_that_overtook_an_erasure_has_been_forgotten(twin, monkeypatch):
+    world = twin()
+    worker, memory = world.worker(), world.replica()
+
+    def reach(partition, offset):
+        worker.projection.step()
+        return True
+
+    monkeypatch.setattr(memory._backend.runtime, "reach", reach)
+    memory.add_turns(turns("ana", 1))
+    memory.sleep("ana")
+    world.produce("commands", {"user_id": "ana", "command": "erase"})
+    memory.add_turns(turns("ana", 2)[1:])
+    world.drain(worker)
+    assert turn_ids(memory) == ["t1"]
+    memory.forget("ana", "t1", wait=False)
+    world.drain(worker)
+    world.broker.compact()
+    assert memory.verify().findings == []

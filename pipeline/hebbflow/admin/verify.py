@@ -93,10 +93,15 @@ def _agree(live: Projector, fresh: Projector, owner: str) -> bool:
 
 
 def _state(graph: Graph, owner: str) -> tuple[str, list[Row]]:
-    """What is remembered, and what keeps a duplicate from counting or an erased turn from coming back."""
-    guards = [
-        row for table in (LedgerRow, Marker) for page in graph.pages(table, "key", owner) for row in page
-    ]
+    """What is remembered, and what keeps a duplicate from counting or an erased turn from coming back.
+
+    Sleep from before an erasure is left out. It is kept for the sake of a turn that overtook the erasure,
+    and once that turn has left the journal too, a fresh fold has no reason to keep it.
+    """
+    ledger = [row for page in graph.pages(LedgerRow, "key", owner) for row in page]
+    erased = max((row.offset for row in ledger if row.kind == "erased"), default=-1)
+    guards: list[Row] = [row for row in ledger if row.kind != "slept" or row.offset > erased]
+    guards += [row for page in graph.pages(Marker, "key", owner) for row in page]
     return digest(rows_of(graph, owner)), guards
 
 

@@ -30,7 +30,8 @@ class Decoder:
     def __init__(self, runtime: Runtime, topics: Topics) -> None:
         self._runtime, self._topics = runtime, topics
         self._settings, self._keyring = runtime.settings, runtime.journal.keyring
-        self._last: dict[Place, int] = {}
+        self._last: dict[Place, tuple[int, int]] = {}
+        """The offset of each partition's last record, and the time that it was given."""
         self._kinds = {
             topics.turns.name: "turn",
             topics.backfill.name: "turn",
@@ -101,11 +102,15 @@ class Decoder:
         return Arrival(origin.topic, origin.received_at or self._next_time(origin), place, trace)
 
     def _next_time(self, origin: Origin) -> int:
-        """The broker's clock counts milliseconds, so records that share one are set a microsecond apart."""
-        received_at, last = _received_at(origin), self._last.get((origin.topic, origin.partition), 0)
-        if 0 <= last - received_at < SECOND:
+        """The broker's clock counts milliseconds, so records that share one are set a microsecond apart.
+
+        One that is taken again keeps its time: an erasure that moved later would reach turns sent after it.
+        """
+        place, received_at = (origin.topic, origin.partition), _received_at(origin)
+        offset, last = self._last.get(place, (-1, 0))
+        if origin.offset > offset and 0 <= last - received_at < SECOND:
             received_at = last + 1
-        self._last[origin.topic, origin.partition] = received_at
+        self._last[place] = origin.offset, received_at
         return received_at
 
 

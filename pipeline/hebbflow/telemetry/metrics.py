@@ -28,6 +28,7 @@ RECORDS = _counter(
     "records", "Journal records folded: applied, duplicate, conflict, refused or held.", "kind", "outcome"
 )
 DEAD_LETTERS = _counter("dead_letters", "Input records sent to the dead-letter topic.", "topic")
+EXPIRED = _counter("expired_inputs", "Input offsets that the broker deleted before they were read.", "topic")
 FORGET_REQUESTS = _counter("forget_requests", "Times that a user asked for something to be forgotten.")
 PURGED = _counter("purged_records", "Journal records tombstoned.")
 STORE_ERRORS = _counter("store_errors", "Times that a store or a model was unavailable.", "stage")

@@ -49,6 +49,9 @@ class Broker(Protocol):
     def committed(self, group: str, places: Iterable[Place]) -> dict[Place, int]:
         """Where a group would start: at its committed offset, or at the oldest record that is left."""
 
+    def expired(self, group: str, places: Iterable[Place]) -> dict[Place, range]:
+        """The offsets from a group's committed one up to the oldest that is left, where there are any."""
+
     def commit(self, group: str, offsets: Mapping[Place, int]) -> None:
         """For a group that has no members, and only holds offsets."""
 

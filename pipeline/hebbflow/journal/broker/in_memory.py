@@ -20,7 +20,8 @@ class InMemoryBroker(Broker):
         self._changed = threading.Condition()
         self._records: dict[Place, dict[int, Inbound]] = defaultdict(dict)
         self._ends: dict[Place, int] = defaultdict(int)
-        self._committed: dict[tuple[str, Place], int] = defaultdict(int)
+        self._oldest: dict[Place, int] = defaultdict(int)
+        self._committed: dict[tuple[str, Place], int] = {}
         self._unkeyed = count()
 
     def send(self, records: Sequence[Outbound]) -> list[int]:
@@ -42,7 +43,14 @@ class InMemoryBroker(Broker):
 
     def committed(self, group: str, places: Iterable[Place]) -> dict[Place, int]:
         with self._changed:
-            return {place: self._committed[group, place] for place in places}
+            return {p: max(self._committed.get((group, p), 0), self._oldest[p]) for p in places}
+
+    def expired(self, group: str, places: Iterable[Place]) -> dict[Place, range]:
+        with self._changed:
+            starts = {p: self._committed.get((group, p), self._oldest[p]) for p in places}
+            return {
+                p: range(start, self._oldest[p]) for p, start in starts.items() if start < self._oldest[p]
+            }
 
     def commit(self, group: str, offsets: Mapping[Place, int]) -> None:
         with self._changed:
@@ -57,6 +65,12 @@ class InMemoryBroker(Broker):
             for place in self.places(self.topics.journal.name):
                 last = {record.key: record for record in self._records[place].values()}
                 self._records[place] = {record.offset: record for record in last.values()}
+
+    def expire(self, place: Place, before: int) -> None:
+        """Do now what Kafka's retention does in time: delete the records before an offset."""
+        with self._changed:
+            self._oldest[place] = before
+            self._records[place] = {at: record for at, record in self._records[place].items() if at >= before}
 
     def _append(self, record: Outbound) -> int:
         spread = next(self._unkeyed) if record.key is None else crc32(record.key)

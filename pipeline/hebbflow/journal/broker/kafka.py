@@ -75,6 +75,9 @@ class KafkaBroker(Broker):
     def committed(self, group: str, places: Iterable[Place]) -> dict[Place, int]:
         return self._wait(self._committed(group, [TopicPartition(*place) for place in places]))
 
+    def expired(self, group: str, places: Iterable[Place]) -> dict[Place, range]:
+        return self._wait(self._expired(group, [TopicPartition(*place) for place in places]))
+
     def commit(self, group: str, offsets: Mapping[Place, int]) -> None:
         if offsets:
             self._wait(self._commit(group, {TopicPartition(*place): at for place, at in offsets.items()}))
@@ -201,6 +204,14 @@ class KafkaBroker(Broker):
         async with self._reader(group) as consumer:
             oldest = await consumer.beginning_offsets(places)
             return {place: max(await consumer.committed(place) or 0, oldest[place]) for place in places}
+
+    async def _expired(self, group: str, places: list[TopicPartition]) -> dict[Place, range]:
+        if not places:
+            return {}
+        async with self._reader(group) as consumer:
+            oldest = await consumer.beginning_offsets(places)
+            starts = {place: await consumer.committed(place) for place in places if oldest[place]}
+        return {p: range(at, oldest[p]) for p, at in starts.items() if at is not None and at < oldest[p]}
 
     async def _commit(self, group: str, offsets: dict[TopicPartition, int]) -> None:
         async with self._reader(group) as consumer:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from hebbflow.ingest.consuming import BATCH_BYTES, TopicIntake, within
 from hebbflow.journal.broker import Broker, Inbound, Place
+from hebbflow.runners.workers.expiry import report_expired
 from hebbflow.runners.workers.stage import Stage
 from hebbflow.runtime import Runtime
 from hebbflow_schemas.errors import Unavailable
@@ -27,6 +28,7 @@ class LiveInput(Stage):
         """
         new_round, group = self.begin_step(), self._broker.topics.live_group
         if unknown := [place for place in self.places if place not in self.positions]:
+            report_expired(self._broker, group, unknown)
             self.positions |= self._broker.committed(group, unknown)
         if new_round:
             self._ends = self._broker.ends(self.places)
@@ -38,7 +40,7 @@ class LiveInput(Stage):
         return bool(self._waiting())
 
     def _journal(self, batches: Sequence[Batch]) -> Iterator[tuple[Place, int]]:
-        """Together, as that is cheapest. If that fails for no outage, apart, so that only the culprit halts."""
+        """Together, as that is cheapest. If that fails for no outage, apart, so only the culprit halts."""
         try:
             self._intake.journal([record for _, records, _ in batches for record in records])
         except Unavailable:
@@ -67,9 +69,19 @@ class LiveInput(Stage):
             if room > 0:
                 with self.alone(place, ends_a_halt=False):
                     if not records or [r.offset for r in records] != list(range(start, start + len(records))):
-                        records = self._broker.read(place, start, end, self._batch)
+                        records = self._read(place, start, end)
                     records, room = within(records, room)
-                    yield place, records, records[-1].offset + 1 if records else end
+                    yield (
+                        place,
+                        records,
+                        records[-1].offset + 1 if records else max(end, self.positions[place]),
+                    )
+
+    def _read(self, place: Place, start: int, end: int) -> list[Inbound]:
+        records = self._broker.read(place, start, end, self._batch)
+        if not records or records[0].offset > start:  # either a transaction's marker, or a loss
+            self.positions |= report_expired(self._broker, self._broker.topics.live_group, [place])
+        return records
 
     def _waiting(self) -> list[Place]:
         lags = {place: self._ends.get(place, 0) - position for place, position in self.positions.items()}

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from hebbflow.ingest.consuming import BATCH_BYTES, TopicIntake, within
 from hebbflow.journal.broker import Broker, Place
+from hebbflow.runners.workers.expiry import report_expired
 from hebbflow.runners.workers.stage import Stage
 from hebbflow.runtime import Runtime
 
@@ -26,6 +27,7 @@ class SpareInput(Stage):
     def take(self, has_time: Callable[[], bool]) -> bool:
         """Journal a batch of the partition whose turn it is, if there is time. Returns whether it did."""
         if self.begin_step():
+            report_expired(self._broker, self._broker.topics.spare_group, self.places)
             self.has_records = bool(self._left(self._broker.places(self.topic)))
         overdue = time.monotonic() - self._taken_at > LONGEST_WAIT_SECONDS
         if not self.has_records or not (overdue or has_time()):
