@@ -31,6 +31,10 @@ TASKS |= {"sleep": 1, "sweep": 0.3, "upkeep": 1}
 NAMING_THE_ANALYSER = ("admin.migrate", "projection.generations", "runners.wiring")
 
 
+class Failed(BaseException):
+    """Carries a failure out through the paused tasks around it, which would catch an `Exception`."""
+
+
 class Cluster(logging.Handler):
     """As a log handler, it hears of the failures that a worker survives."""
 
@@ -76,14 +80,17 @@ class Cluster(logging.Handler):
         moves |= {(None, move): weight for move, weight in self.outsiders.items()}
         moves |= {(None, self._rebalance): 0.6, (None, self._deploy): 0.6, (None, self._compact): 0.3}
         ((name, task),) = self.random.choices(list(moves), list(moves.values()))
-        if name:
-            self.run(self.processes[name], task)
-        elif task in self.outsiders:
-            weight = self.outsiders.pop(task)
-            task()
-            self.outsiders[task] = weight
-        else:
-            task()
+        try:
+            if name:
+                self.run(self.processes[name], task)
+            elif task in self.outsiders:
+                weight = self.outsiders.pop(task)
+                task()
+                self.outsiders[task] = weight
+            else:
+                task()
+        except Exception as error:
+            raise Failed(error) from None
 
     def run(self, process, task):
         with self.inside(process, task):
@@ -104,8 +111,8 @@ class Cluster(logging.Handler):
             pass
         except NeedsUpgrade:
             assert process.release != self.newest, "the newest release asks for an upgrade"
-            if not process.worker:
-                process.dead, process.release = True, self.newest
+            if not (process.worker or process.dead):
+                self.upgrade(process)
         finally:
             process.busy.remove(task)
             self.running.pop()
@@ -149,7 +156,8 @@ class Cluster(logging.Handler):
                 process.assign(places)
 
     def upgrade(self, process):
-        process.dead, process.release = True, self.newest
+        process.dead = True
+        self.processes[process.name] = Process(self, process.name, self.newest)
         self.share_out()
 
     def emit(self, record):
@@ -169,9 +177,8 @@ class Cluster(logging.Handler):
     def _deploy(self):
         """Replace one process of the old release, or, now and then, bring out a new release."""
         if old := [each for each in self.processes.values() if each.release != self.newest]:
-            if (process := self.random.choice(old)) not in self.running:
-                self.upgrade(process)
-        elif self.random.random() < 0.25 and not any(each.dead for each in self.running):
+            self.upgrade(self.random.choice(old))
+        elif self.random.random() < 0.25:
             migrating = self.random.random() < 0.5
             self.newest = Release(self.newest.format + 1, self.newest.analyser + migrating)
             self.faults.note("upgrade with a migration" if migrating else "upgrade")

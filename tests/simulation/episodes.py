@@ -21,7 +21,7 @@ from hebbflow_schemas.rows import MemoryRow
 from hebbflow_schemas.times import SECOND
 from tests.proof.oracles import plain_digest
 from tests.proof.simulation import USERS
-from tests.simulation.cluster import PARTITIONS, Cluster
+from tests.simulation.cluster import PARTITIONS, Cluster, Failed
 from tests.simulation.workload import Workload, words_in
 
 ACTS = 40
@@ -41,9 +41,10 @@ def play(seed, trace=None):
                     cluster.step()
                 _calm(cluster, workload)
                 _check(cluster, workload)
-        except Exception as error:
+        except (Exception, Failed) as caught:
+            error = caught.args[0] if isinstance(caught, Failed) else caught
             error.add_note(f"Repeat with `python -m tests.simulation.episodes {seed}`.")
-            raise
+            raise error from None
     return cluster.faults.counts
 
 
@@ -51,7 +52,7 @@ def _calm(cluster, workload):
     """Faults stop, the upgrade and the rebuild are finished, and no healthy worker is started again."""
     cluster.faults.rate, cluster.outsiders = 0, {}
     cluster.trace.append("calm")
-    for process in cluster.processes.values():
+    for process in list(cluster.processes.values()):
         if process.release != cluster.newest:
             cluster.upgrade(process)
     _catch_up(cluster)

@@ -11,6 +11,8 @@ READ_SHARE = 0.04
 """Of a write's chance of a fault. Most calls are the reads of idle stages, where a fault shows little."""
 DEEPEST = 4
 """Tasks that can be paused inside one another."""
+MOST_FROZEN = 2
+"""One worker stays awake, as a client that waits inside a pause would otherwise wait for ever."""
 
 
 class Faults:
@@ -67,7 +69,7 @@ class Faults:
     def _pause(self, process, name):
         """The process freezes in mid-step and loses its partitions. It wakes and goes on, not knowing."""
         cluster = self._cluster
-        if len(cluster.running) >= DEEPEST:
+        if len(cluster.running) >= DEEPEST or sum(each.frozen for each in cluster.running) >= MOST_FROZEN:
             return
         self.note("pause in mid-step", f"{process.name} {name}")
         process.frozen = True
@@ -75,3 +77,5 @@ class Faults:
         for _ in range(self._random.choice((3, 8, 20))):
             cluster.step()
         process.frozen = False
+        if process.dead:
+            raise Crash

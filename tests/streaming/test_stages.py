@@ -157,3 +157,17 @@ def test_verify_is_clean_once_a_turn_that_overtook_an_erasure_has_been_forgotten
     world.drain(worker)
     world.broker.compact()
     assert memory.verify().findings == []
+
+
+def test_an_erasure_is_not_called_a_failure_because_a_rebuild_dropped_its_stores(twin, monkeypatch):
+    monkeypatch.setattr("hebbflow.admin.rebuild.GRACE_SECONDS", 0)
+    world = twin()
+    worker, memory = world.worker(), world.replica()
+
+    def paused_for_a_rebuild(partition, offset):
+        world.drain(worker)
+        world.replica().rebuild()
+        return True
+
+    monkeypatch.setattr(memory._backend.runtime, "reach", paused_for_a_rebuild)
+    assert memory.forget("ana", "t0").graph is None

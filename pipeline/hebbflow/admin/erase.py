@@ -104,7 +104,10 @@ def _carry_out(call: Call, request: Forget | Erase, *commands: Command) -> Recei
 def _refuse_if_held(runtime: Runtime, record: Record, partitions: Iterable[int]) -> None:
     """An erasure that crashed the fold has removed nothing, and must not get a receipt."""
     for partition in partitions:
-        if not runtime.generations.reading(partition).graph.get(LedgerRow, record.owner + record.event_id):
+        graph = runtime.generations.reading(partition).graph
+        if not graph.get(LedgerRow, record.owner + record.event_id):
+            if graph.watermark().sealed:  # it was dropped before this process heard of the rebuild
+                raise Unavailable("the erasure is durable, and a rebuild has replaced the stores meanwhile")
             raise HebbflowError(
                 "the erasure is durable but could not be applied; run `hebbflow verify --repair`"
             )
