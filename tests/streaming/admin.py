@@ -2,7 +2,8 @@
 
 import asyncio
 
-from aiokafka.admin import AIOKafkaAdminClient, NewTopic
+from aiokafka import TopicPartition
+from aiokafka.admin import AIOKafkaAdminClient, NewTopic, RecordsToDelete
 from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 from neo4j import GraphDatabase
 
@@ -26,6 +27,12 @@ def create_topic(address, name):
 def alter_topic(address, name, config):
     _administer(
         address, lambda admin: admin.alter_configs([ConfigResource(ConfigResourceType.TOPIC, name, config)])
+    )
+
+
+def delete_records(address, place, before):
+    _administer(
+        address, lambda admin: admin.delete_records({TopicPartition(*place): RecordsToDelete(before)})
     )
 
 

@@ -1,9 +1,16 @@
 """Input that the broker deleted before a worker read it is counted once, and logged."""
 
+import secrets
+from contextlib import closing
+
 import pytest
 
+from hebbflow.journal.broker import Outbound
+from hebbflow.journal.broker.kafka import KafkaBroker
+from hebbflow.settings import Settings
 from hebbflow.telemetry import metrics
 from tests.proof.story import turn_ids
+from tests.streaming.admin import delete_records
 
 
 def turns(*numbers):
@@ -43,3 +50,18 @@ def test_what_expired_before_the_first_worker_or_after_it_was_read_is_no_loss(tw
         world.broker.expire(place, oldest)
         world.drain(world.worker())
     assert warnings(caplog) == []
+
+
+@pytest.mark.servers
+def test_kafka_names_the_offsets_that_expired_for_a_group(kafka):
+    settings = Settings(
+        prefix="test" + secrets.token_hex(4), kafka={"servers": kafka.address, "partitions": 1}
+    )
+    with closing(KafkaBroker(settings)) as broker:
+        place, group = (broker.topics.turns.name, 0), broker.topics.live_group
+        broker.send([Outbound(*place, None, b"{}")] * 5)
+        broker.commit(group, {place: 1})
+        assert broker.expired(group, [place]) == {}
+        delete_records(kafka.address, place, 3)
+        assert broker.expired(group, [place]) == {place: range(1, 3)}
+        assert broker.expired(broker.topics.spare_group, [place]) == {}
