@@ -1,4 +1,4 @@
-"""Input that the broker deleted before a worker read it. It is lost, and all that can be done is to say so."""
+"""Input that the broker deleted before a worker read it. It is lost, and can only be reported."""
 
 from collections.abc import Iterable
 
