@@ -146,8 +146,12 @@ class Workload:
         return None
 
     def _insist(self, method, *arguments, **keywords):
-        for _ in range(MOST_TRIES):
+        """Faults can be too dense for a start with a migration ever to end, so they ease off at last."""
+        faults, rate = self.cluster.faults, self.cluster.faults.rate
+        for tries in range(2 * MOST_TRIES):
+            faults.rate = rate if tries < MOST_TRIES else rate / 20
             if answer := self._try(method, *arguments, **keywords):
+                faults.rate = rate
                 return answer
         raise AssertionError(f"{method.__name__} is never acknowledged")
 
