@@ -8,6 +8,7 @@ import pickle
 import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 from unittest.mock import patch
@@ -25,7 +26,7 @@ from hebbflow.models.fitted import fitted_file
 from hebbflow_agents.reader.network import Array
 from hebbflow_agents.recall import ranker, scoring
 from hebbflow_agents.recall.candidates import Candidate
-from hebbflow_agents.recall.features import LEAST_SLOPES, Features
+from hebbflow_agents.recall.features import Features
 from training.ranking_sets import (
     RETURNING,
     from_the_lines,
@@ -38,12 +39,16 @@ WIDTH, GATE_WIDTH, MEMBERS = 24, 8, 2
 """The ranker is the mean of `MEMBERS` small networks, which is one network as wide as all of them."""
 STEPS, LISTS, RATE, DECAY, DROPOUT = 700, 48, 8e-3, 0.15, 0.1
 CANDIDATES, EVIDENCE = 256, 8
+LEAST_SLOPES = {"match": 1.0, "date": 4.0}
+LEAST_SLOPES |= dict.fromkeys(("meaning", "lead", "wording", "window", "conversation", "theme"), 0.0)
+"""A score must rise with these signals, so that a plain match counts in a message unlike any seen here."""
 
 
 class Asked(NamedTuple):
     set: str
     encoder: str
     user: str
+    signals: list[str]
     rows: Array
     context: Array
     turns: list[str]
@@ -56,7 +61,7 @@ def asked_of(labelled: LabelledSet, encoder: str, folder: Path) -> list[Asked]:
     found, seen = [], []
 
     def note(candidates: Sequence[Candidate], features: Features, *_: object) -> float:
-        seen.append((features.rows, features.context, [candidate.memory.id for candidate in candidates]))
+        seen.append((*features, [candidate.memory.id for candidate in candidates]))
         return 1.0
 
     with Memory(folder, embedder=encoder) as memory, patch.object(scoring, "by_the_ranker", note):
@@ -91,7 +96,7 @@ def padded(lists: Sequence[Asked]) -> dict[str, Array]:
     }
 
 
-def list_loss(weights: Any, batch: Any, key: Any) -> Any:
+def list_loss(least_slopes: Array, weights: Any, batch: Any, key: Any) -> Any:
     """Each turn of the evidence should beat all that is not evidence, by its best passage."""
     kept = jax.random.bernoulli(key, 1 - DROPOUT, (LISTS, 1, batch["rows"].shape[2])) / (1 - DROPOUT)
     scores = ranker.scores(weights, batch["rows"] * kept, batch["context"], jnp)
@@ -100,8 +105,8 @@ def list_loss(weights: Any, batch: Any, key: Any) -> Any:
     present = batch["right"].any(axis=2)
     # The logarithm tempers the pull of evidence that is hopelessly far down.
     missed = 4 * jnp.log1p(jax.nn.softplus(wrong - right) / 4)
-    slopes = ranker.slopes(weights, batch["rows"][:, :32], batch["context"], jnp)[..., : len(LEAST_SLOPES)]
-    too_flat = jax.nn.relu(jnp.array(LEAST_SLOPES) - slopes).sum(axis=-1).mean()
+    slopes = ranker.slopes(weights, batch["rows"][:, :32], batch["context"], jnp)
+    too_flat = jax.nn.relu(least_slopes - slopes).sum(axis=-1).mean()
     return ((missed * present).sum(axis=1) / jnp.maximum(present.sum(axis=1), 1)).mean() + too_flat / 4
 
 
@@ -136,15 +141,14 @@ def fit(lists: Sequence[Asked], members: int = MEMBERS) -> dict[str, Array]:
     def start(**shapes: Any) -> dict[str, Array]:
         return {name: dice.normal(0, 0.15, shape).astype(np.float32) for name, shape in shapes.items()}
 
+    loss = partial(list_loss, np.array([LEAST_SLOPES.get(signal, -100) for signal in lists[0].signals]))
     fits = []
     for _ in range(members):
         drawn = dice.choice(len(answerable), (STEPS, LISTS), p=chance)
         first = start(
             rows=(features, WIDTH), context=(facts, WIDTH), bias=WIDTH, score=WIDTH, direct=features
         )
-        fits.append(
-            descend(first, list_loss, ({k: v[rows] for k, v in data.items()} for rows in drawn), DECAY)
-        )
+        fits.append(descend(first, loss, ({k: v[rows] for k, v in data.items()} for rows in drawn), DECAY))
     weights = {name: np.concatenate([each[name] for each in fits], axis=-1) for name in fits[0]}
     weights["score"], weights["direct"] = (
         weights["score"] / members,

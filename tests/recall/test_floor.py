@@ -33,10 +33,14 @@ def test_learning_keeps_recall_above_its_floor(bench, learn):
 
 
 def test_what_was_used_ranks_higher_when_the_questions_come_back(bench):
+    def first_hits(memory):
+        asked = ((q, memory.recall(q.user_id, q.text, at=q.at, learn=False)) for q in bench.labelled.questions)
+        return sum(result.hits[0].turn_id in q.evidence for q, result in asked)
+
     with bench.memory() as memory:
-        before = labelled.score(memory, bench.labelled, "used")
-        after = labelled.score(memory, bench.labelled, "off")
-    assert at_5(after) > at_5(before)
+        before = first_hits(memory)
+        labelled.score(memory, bench.labelled, "used")
+        assert first_hits(memory) > before
 
 
 def test_an_interval_holds_the_mean_and_narrows_with_more_questions():

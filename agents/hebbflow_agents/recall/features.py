@@ -15,9 +15,8 @@ from hebbflow_agents.recall.question import mentions
 from hebbflow_agents.recall.spreading import Activation
 
 LEADERS = 5
-LEAST_SLOPES = (2.5, 1.0, 0, 1.0, 0, 0, 0, 0, 0, 0, 0, 0, 4.0)
-"""The first columns measure a match. Training keeps a score rising with each at least this fast, so that a
-plain match still counts in a message unlike any that the ranker was fitted on."""
+STATIC_TRUST = 0.3
+"""The static encoder's readings are far less sure, so what they call a disclosure counts for less."""
 _NUMBER = re.compile(r"\d|\b(?:two|three|four|five|six|seven|eight|nine|ten|twice|second|third)\b")
 
 Columns = Iterator[tuple[str, Sequence[float] | Array]]
@@ -58,8 +57,11 @@ def features_of(
         *_of_the_leaders(pool, candidates, activation, likeness.vectors, match),
     ]
     rows = np.array([values for _, values in columns], np.float32).T
+    signals = [signal for signal, _ in columns]
+    if likeness.static:
+        rows[:, np.equal(signals, "disclosure")] *= STATIC_TRUST
     context = _of_the_question(pool, candidates, meaning, cover, wording, likeness.static)
-    return Features([signal for signal, _ in columns], rows, np.array(context, np.float32))
+    return Features(signals, rows, np.array(context, np.float32))
 
 
 def _share(values: Array, least: float) -> Array:
@@ -208,7 +210,7 @@ def _of_the_question(
         question.text.rstrip().endswith(QUESTION_MARKS),
         log1p(len(question.text.encode())) - 4,
         bool(question.speakers),
-        bool(question.periods),
+        max(c.date_fit for c in candidates),
         question.when,
         question.of_the_assistant,
         known,
