@@ -26,7 +26,7 @@ from hebbflow.models.fitted import fitted_file
 from hebbflow_agents.reader.network import Array
 from hebbflow_agents.recall import ranker, scoring
 from hebbflow_agents.recall.candidates import Candidate
-from hebbflow_agents.recall.features import Features
+from hebbflow_agents.recall.features import LENGTH, Features
 from training.ranking_sets import (
     RETURNING,
     from_the_lines,
@@ -39,9 +39,10 @@ WIDTH, GATE_WIDTH, MEMBERS = 24, 8, 2
 """The ranker is the mean of `MEMBERS` small networks, which is one network as wide as all of them."""
 STEPS, LISTS, RATE, DECAY, DROPOUT = 700, 48, 8e-3, 0.15, 0.1
 CANDIDATES, EVIDENCE = 256, 8
-LEAST_SLOPES = {"match": 1.0, "date": 4.0}
-LEAST_SLOPES |= dict.fromkeys(("meaning", "lead", "wording", "window", "conversation", "theme"), 0.0)
+LEAST_SLOPES = {"match": 0.4, "date": 3.5, "meaning": 0.0, "wording": 0.0}
 """A score must rise with these signals, so that a plain match counts in a message unlike any seen here."""
+LOOKUP_SLOPES = LEAST_SLOPES | {"match": 1.2, "mention": 5.0}
+"""The same for a message of under 20 bytes, which has little but its words to go by."""
 
 
 class Asked(NamedTuple):
@@ -96,7 +97,7 @@ def padded(lists: Sequence[Asked]) -> dict[str, Array]:
     }
 
 
-def list_loss(least_slopes: Array, weights: Any, batch: Any, key: Any) -> Any:
+def list_loss(signals: list[str], weights: Any, batch: Any, key: Any) -> Any:
     """Each turn of the evidence should beat all that is not evidence, by its best passage."""
     kept = jax.random.bernoulli(key, 1 - DROPOUT, (LISTS, 1, batch["rows"].shape[2])) / (1 - DROPOUT)
     scores = ranker.scores(weights, batch["rows"] * kept, batch["context"], jnp)
@@ -106,7 +107,9 @@ def list_loss(least_slopes: Array, weights: Any, batch: Any, key: Any) -> Any:
     # The logarithm tempers the pull of evidence that is hopelessly far down.
     missed = 4 * jnp.log1p(jax.nn.softplus(wrong - right) / 4)
     slopes = ranker.slopes(weights, batch["rows"][:, :32], batch["context"], jnp)
-    too_flat = jax.nn.relu(least_slopes - slopes).sum(axis=-1).mean()
+    usual, lookup = (np.array([of.get(s, -100) for s in signals]) for of in (LEAST_SLOPES, LOOKUP_SLOPES))
+    least = jnp.where(batch["context"][:, LENGTH, None, None] < -1, lookup, usual)
+    too_flat = jax.nn.relu(least - slopes).sum(axis=-1).mean()
     return ((missed * present).sum(axis=1) / jnp.maximum(present.sum(axis=1), 1)).mean() + too_flat / 4
 
 
@@ -141,7 +144,7 @@ def fit(lists: Sequence[Asked], members: int = MEMBERS) -> dict[str, Array]:
     def start(**shapes: Any) -> dict[str, Array]:
         return {name: dice.normal(0, 0.15, shape).astype(np.float32) for name, shape in shapes.items()}
 
-    loss = partial(list_loss, np.array([LEAST_SLOPES.get(signal, -100) for signal in lists[0].signals]))
+    loss = partial(list_loss, lists[0].signals)
     fits = []
     for _ in range(members):
         drawn = dice.choice(len(answerable), (STEPS, LISTS), p=chance)

@@ -15,6 +15,8 @@ from hebbflow_agents.recall.question import mentions
 from hebbflow_agents.recall.spreading import Activation
 
 LEADERS = 5
+LENGTH = 4
+"""The entry of the context that tells the question's length."""
 STATIC_TRUST = 0.3
 """The static encoder's readings are far less sure, so what they call a disclosure counts for less."""
 _NUMBER = re.compile(r"\d|\b(?:two|three|four|five|six|seven|eight|nine|ten|twice|second|third)\b")

@@ -28,10 +28,11 @@ class Weights(Rules):
     entity: float = Field(1, description="Shares a rare name with a match.")
     association: float = Field(10, description="Is linked to a match by learned edges.")
     cue: float = Field(0.25, description="Has answered a similar question.")
+    repeat: float = Field(3, description="Has answered this very question.")
     precedent: float = Field(4, description="Is worded like what was used for similar questions.")
     taste: float = Field(27, description="Is worded like what gets used, not like what is only shown.")
     distilled: float = Field(0.25, description="Is the source of a matching derived memory.")
-    ignored: float = Field(-0.6, description="Has been passed over, or reported as unhelpful.")
+    ignored: float = Field(-0.9, description="Has been passed over, or reported as unhelpful.")
     stated: float = Field(4, description="States the fact that is asked for.")
     disclosure: float = Field(1, description="Tells something lasting of its speaker.")
     wording: float = Field(1, description="Has words that are near the question's in meaning.")
@@ -64,7 +65,7 @@ class RecallRules(Rules):
     least_link: float = Field(0.02, ge=0, description="It spreads only along heavier edges.")
     margin: float = Field(10, gt=0, description="A hit further than this below the best is dropped.")
     least_answered: float = Field(
-        0.4, ge=0, le=1, description="Under this chance of an answer, hits are guesses."
+        0.45, ge=0, le=1, description="Under this chance of an answer, hits are guesses."
     )
     guesses: int = Field(3, ge=0, description="The most hits when there is nothing better than guesses.")
     length_cost: float = Field(0.5, ge=0, description="How much the context prefers short passages.")

@@ -15,6 +15,7 @@ from hebbflow_schemas.rows import Trace
 
 CUED = 0.5
 """A question this close to one that was answered before has an answer."""
+SAME_QUESTION = 0.9
 PATHS = {name: name for name in ("sequence", "entity", "association", "cue")}
 PATHS |= {"reply": "sequence", "distilled": "reflection"}
 """The edges that are a way of finding a memory, and what `via` calls each."""
@@ -110,6 +111,8 @@ def _learned(
         if edge == "association":
             reached = [c for c in reached if not experience.only_misleads(traces.get(c.memory.ref))]
         yield edge, {c: levels[c.memory.ref] for c in reached}
+    cues = activation.levels["cue"]
+    yield "repeat", {c: 1.0 for c in candidates if cues.get(c.memory.ref, 0) >= SAME_QUESTION}
     yield "active", {c: c.match for c in candidates if c.memory.ref in active}
     traced = {c: traces[c.memory.ref] for c in candidates if c.memory.ref in traces}
     yield "ignored", {c: experience.ignored(trace) for c, trace in traced.items()}
