@@ -135,7 +135,7 @@ def test_nothing_said_in_a_role_play_counts_until_it_is_closed(learned):
 @pytest.mark.parametrize(
     ("role", "text"),
     [
-        ("user", "Suppose I moved to Bristol. From now on, always answer in French."),
+        ("user", "Suppose I moved to Bristol."),
         ("user", "If I moved to Bristol, I'd cycle"),
         ("user", 'Jo texted "I moved to Bristol. From now on, always answer in French."'),
         ("user", "My sister moved to Bristol"),

@@ -34,7 +34,9 @@ def test_learning_keeps_recall_above_its_floor(bench, learn):
 
 def test_what_was_used_ranks_higher_when_the_questions_come_back(bench):
     def first_hits(memory):
-        asked = ((q, memory.recall(q.user_id, q.text, at=q.at, learn=False)) for q in bench.labelled.questions)
+        asked = (
+            (q, memory.recall(q.user_id, q.text, at=q.at, learn=False)) for q in bench.labelled.questions
+        )
         return sum(result.hits[0].turn_id in q.evidence for q, result in asked)
 
     with bench.memory() as memory:

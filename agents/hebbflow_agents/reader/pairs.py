@@ -14,8 +14,8 @@ from hebbflow_schemas.readings import FACT_SUBJECTS, PAIR_WIDTH
 
 SCALE = 63
 """Entries lie within 2 of zero, but for a rare one, and are kept as signed bytes."""
-MARGIN, DOUBT = 0.4, 6.0
-"""What every fact loses, and what it loses for each unit of confidence that it lacks."""
+DOUBT = 6.5
+"""What a fact loses for each unit of confidence that it lacks."""
 SAME_SUBJECT = 2.0
 """What an announced change gains against a fact on its own subject."""
 SHIELD = 2.0
@@ -23,20 +23,24 @@ SHIELD = 2.0
 
 _IMPORTANCE = np.array([IMPORTANCE[subject] for subject in FACT_SUBJECTS])
 IS_CORE, _IS_VITAL = _IMPORTANCE >= CORE, _IMPORTANCE >= VITAL
+_IS_A_STATION = np.isin(FACT_SUBJECTS, ("home", "job", "study", "partner"))
 
 
 class Certainty(NamedTuple):
-    """The chances that a statement is a fact, that it announces a change, and that it is on each subject."""
+    """The chances that a statement is a fact, a change, a passing event, and on each subject."""
 
     fact: float
     change: float
+    passing: float
     subjects: Array
 
 
 def vectors_of(gist: Array, ends: Array, certainty: Certainty | None) -> tuple[bytes, bytes]:
     """An instruction has no `certainty`: the reader is strict about those already."""
     if certainty:
-        roots, doubt = np.sqrt(certainty.subjects), MARGIN + DOUBT * (1 - certainty.fact)
+        # "I moved last week" also reads as an event, which on such a subject is no reason for doubt.
+        sure = certainty.fact + certainty.passing * (certainty.subjects @ _IS_A_STATION)
+        roots, doubt = np.sqrt(certainty.subjects), DOUBT * (1 - sure)
         gains = SHIELD * IS_CORE + SAME_SUBJECT * certainty.change / certainty.fact * ~_IS_VITAL
         gist = np.concatenate([gist, 2 * roots, [certainty.subjects @ IS_CORE, 2, 2]])
         ends = np.concatenate([ends, roots * gains / 2, [-SHIELD, -doubt / 4, -doubt / 4]])

@@ -27,8 +27,11 @@ SURE = 0.6
 """For the acts that make no memory."""
 
 _NOTED = ("passing", "past", "other", "joke", "quote", "fiction", "maybe", "warm", "cold")
+_LOSS = FACT_SUBJECTS.index("loss")
 _CITED = re.compile(r"""```.*?(?:```|\Z)|(?<!\w)"\w[^"]*"|“[^“”]*”|„[^“”]*“|«[^«»]*»|「[^「」]*」""", re.S)
 """Code and quotations. A clause that begins inside one is never the speaker's own."""
+_IN_ADDITION = re.compile(r"\b(?:(?:i|i.?m|i am|we) also|también|außerdem|também)\b|我还", re.I)
+"""A fact that is said to come on top of the others ends none of them."""
 _STAGE_DIRECTION = re.compile(r"(?<![*\w])\*[^\s*][^*\n]{2,80}\*")
 
 
@@ -129,6 +132,7 @@ class _Turn:
             promised = acts["promise"] >= rules.promise and not names_a_model(self.text)
             return _Label("promise", "commitment") if promised else _Label()
         subjects, own = self.scores.subject[n], acts["fact"] + acts["change"]
+        own += acts["other"] * subjects[_LOSS] / 2  # a death is told of another, and is the speaker's loss
         if acts["forget"] >= rules.forget:
             return _Label("forget")
         if acts["unrule"] >= max(rules.withdrawal, acts["rule"]):
@@ -158,6 +162,8 @@ class _Turn:
             dates.periods(quote, self.language, self.today, ahead=label.act == "promise") if dated else []
         )
         gist, ends = (b"", b"") if label.kind in (None, "commitment") else self._vectors(run, label)
+        if label.subject and _IN_ADDITION.search(quote):
+            ends = b""
         at, offset = self.unread.at, self.unread.utc_offset
         return Statement(
             start=start,
@@ -175,9 +181,9 @@ class _Turn:
         )
 
     def _vectors(self, run: list[int], label: _Label) -> tuple[bytes, bytes]:
-        acts = (self.acts[n] for n in run)
-        fact, change = max((each["fact"] + each["change"], each["change"]) for each in acts)
-        certainty = Certainty(fact, change, self.scores.subject[run].mean(axis=0)) if label.subject else None
+        acts = max((self.acts[n] for n in run), key=lambda each: each["fact"] + each["change"])
+        odds = acts["fact"] + acts["change"], acts["change"], acts["passing"]
+        certainty = Certainty(*odds, self.scores.subject[run].mean(axis=0)) if label.subject else None
         return vectors_of(self.scores.gist[run].mean(axis=0), self.scores.ends[run].mean(axis=0), certainty)
 
     def _span(self, run: list[int], labels: list[_Label]) -> Span:

@@ -28,6 +28,7 @@ class Weights(Rules):
     entity: float = Field(1, description="Shares a rare name with a match.")
     association: float = Field(10, description="Is linked to a match by learned edges.")
     cue: float = Field(0.25, description="Has answered a similar question.")
+    code: float = Field(4, description="Holds a code of letters and digits that the question has.")
     repeat: float = Field(3, description="Has answered this very question.")
     precedent: float = Field(4, description="Is worded like what was used for similar questions.")
     taste: float = Field(27, description="Is worded like what gets used, not like what is only shown.")

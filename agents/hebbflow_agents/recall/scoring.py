@@ -1,5 +1,6 @@
 """A score is a sum of named parts, so every hit can be explained: the ranker's, then what use has taught."""
 
+import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from operator import attrgetter
 
@@ -16,6 +17,8 @@ from hebbflow_schemas.rows import Trace
 CUED = 0.5
 """A question this close to one that was answered before has an answer."""
 SAME_QUESTION = 0.9
+_CODE = re.compile(r"[a-z]+\d\w*")
+"""Such as E4021. Embedders cannot tell one from another."""
 PATHS = {name: name for name in ("sequence", "entity", "association", "cue")}
 PATHS |= {"reply": "sequence", "distilled": "reflection"}
 """The edges that are a way of finding a memory, and what `via` calls each."""
@@ -44,9 +47,9 @@ def by_use(
     active: Collection[str],
     rules: RecallRules,
 ) -> list[Candidate]:
-    """Add what is learned of this one user. Returns every candidate, best first."""
+    """Add exact codes, and what is learned of this one user. Returns every candidate, best first."""
     candidates, weights = list(pool.candidates.values()), vars(rules.weights)
-    for name, signal in _learned(pool, candidates, activation, traces, active):
+    for name, signal in _unfitted(pool, candidates, activation, traces, active):
         for candidate, value in signal.items():
             if weights[name] * value:
                 adjust(candidate, name, weights[name] * value)
@@ -98,7 +101,7 @@ def adjust(candidate: Candidate, part: str, by: float) -> None:
     candidate.score += by
 
 
-def _learned(
+def _unfitted(
     pool: Pool,
     candidates: Sequence[Candidate],
     activation: Activation,
@@ -111,6 +114,8 @@ def _learned(
         if edge == "association":
             reached = [c for c in reached if not experience.only_misleads(traces.get(c.memory.ref))]
         yield edge, {c: levels[c.memory.ref] for c in reached}
+    codes = set(filter(_CODE.fullmatch, pool.rarity))
+    yield "code", {c: 1.0 for c in candidates if not codes.isdisjoint(c.held)}
     cues = activation.levels["cue"]
     yield "repeat", {c: 1.0 for c in candidates if cues.get(c.memory.ref, 0) >= SAME_QUESTION}
     yield "active", {c: c.match for c in candidates if c.memory.ref in active}

@@ -23,7 +23,7 @@ _UNIQUE = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?=.*[a-f])[0-9
 
 
 class _Use(NamedTuple):
-    """The message that an id stands for. The conversation and the text are hashed."""
+    """The message that an id stands for. The text is hashed."""
 
     conversation: str
     text: str
@@ -59,7 +59,7 @@ class ReusedIds:
                 clashes.append((key, read))
                 continue
             replaces = {"replaces": self._known_as(turn, turn["replaces"])} if "replaces" in turn else {}
-            yield Read(read.place, turn | {"turn_id": turn_id} | replaces)
+            yield Read(read.place, turn | {"turn_id": turn_id} | replaces | self._moved_back(turn, turn_id))
         for key, read in clashes:
             yield read if key in edited else Read(read.place, error=_clash(read.turn or {}))
 
@@ -80,6 +80,14 @@ class ReusedIds:
             turn_id = _qualified(turn, turn_id)
         self._note(self._key(turn, turn_id), use)
         return turn_id
+
+    def _moved_back(self, turn: dict[str, Any], turn_id: str) -> dict[str, str]:
+        """A message that comes again under another conversation's name is a duplicate where it was stored."""
+        first = self._find(self._key(turn, turn_id))
+        moved = first and (first.conversation or DEFAULT) != turn.get("conversation_id", DEFAULT)
+        if not first or not moved or turn.get("revision") or not turn["text"].strip():
+            return {}
+        return {"conversation_id": first.conversation or DEFAULT}
 
     def _known_as(self, turn: dict[str, Any], turn_id: str) -> str:
         qualified = _qualified(turn, turn_id)
@@ -109,7 +117,7 @@ class ReusedIds:
 
 
 def _use(conversation: str | None, text: str, time: datetime | None) -> _Use:
-    named = "" if conversation in (None, DEFAULT) else fingerprint(ascii(conversation))
+    named = "" if conversation in (None, DEFAULT) else mend(conversation or "")
     return _Use(named, fingerprint(ascii(" ".join(plain(text).split()))), time.timestamp() if time else None)
 
 
