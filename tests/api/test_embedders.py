@@ -169,7 +169,7 @@ def test_without_its_embedder_a_write_fails_whole_and_recall_goes_on_by_keyword(
 
 
 def test_a_broken_model_folder_is_named(tmp_path):
-    with pytest.raises(Misconfigured, match=r"has none of tokenizer\.json"):
+    with pytest.raises(Misconfigured, match=r"could not get tokenizer\.json"):
         TransformerEmbedder(str(tmp_path), 1).embed(["one"])
     for name in ("tokenizer.json", "model.onnx"):
         (tmp_path / name).write_text("cut sho")

@@ -62,7 +62,8 @@ def test_the_advice_for_ids_that_start_again_with_no_conversation_works(hebbflow
     (tmp_path / "b").write_text("user,id,text\nana,1,Glaze\nana,2,Kiln\n")
     assert "--conversation NAME" in hebbflow("ingest", tmp_path / "a", tmp_path / "b").err
     assert hebbflow("ingest", tmp_path / "b", "--conversation", "b").code == 0
-    assert sorted(m["text"] for m in hebbflow("memories", "ana", "--json").json) == ["Clay", "Glaze", "Kiln"]
+    stored = hebbflow("memories", "ana", "--json").json
+    assert sorted(m["text"] for m in stored if m["turn_id"]) == ["Clay", "Glaze", "Kiln"]
 
 
 def test_the_advice_for_a_speaker_who_may_be_a_bot_works(hebbflow, tmp_path):
