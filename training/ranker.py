@@ -35,11 +35,13 @@ from training.ranking_sets import (
 )
 
 SEED, FOLDS = 1, 5
-WIDTH, GATE_WIDTH, MEMBERS = 24, 8, 2
+WIDTH, GATE_WIDTH, MEMBERS = 32, 8, 2
 """The ranker is the mean of `MEMBERS` small networks, which is one network as wide as all of them."""
-STEPS, LISTS, RATE, DECAY, DROPOUT = 700, 48, 8e-3, 0.15, 0.1
+STEPS, LISTS, RATE, DECAY, DROPOUT = 1500, 48, 8e-3, 0.15, 0.1
 CANDIDATES, EVIDENCE = 256, 8
-LEAST_SLOPES = {"match": 0.4, "date": 3.5, "meaning": 0.0, "wording": 0.0}
+EMPHASIS = {"lines": 0.3, "locomo-dev": 3}
+"""The reader has learned the lines, which flatters its readings there. Plain questions are the main use."""
+LEAST_SLOPES = {"match": 0.3, "date": 3.5, "meaning": 0.0, "wording": 0.0}
 """A score must rise with these signals, so that a plain match counts in a message unlike any seen here."""
 LOOKUP_SLOPES = LEAST_SLOPES | {"match": 1.2, "mention": 5.0}
 """The same for a message of under 20 bytes, which has little but its words to go by."""
@@ -136,8 +138,7 @@ def shares(lists: Sequence[Asked]) -> Array:
 
 def fit(lists: Sequence[Asked], members: int = MEMBERS) -> dict[str, Array]:
     dice, answerable = np.random.default_rng(SEED), [each for each in lists if each.evidence]
-    # The reader has learned the lines, so there its readings look more telling than they are elsewhere.
-    chance = shares(answerable) * [0.3 if each.set == "lines" else 1 for each in answerable]
+    chance = shares(answerable) * [EMPHASIS.get(each.set, 1) for each in answerable]
     data, chance = padded(answerable), chance / chance.sum()
     features, facts = data["rows"].shape[2], data["context"].shape[1]
 
