@@ -5,8 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
-
 from hebbflow_agents.reader import dates
 from hebbflow_agents.reader.clauses import Clause
 from hebbflow_agents.reader.labels import ACTS, CORE, IMPORTANCE, LANGUAGES, SUBJECTS
