@@ -118,7 +118,7 @@ def _relations(facts: Sequence[MemoryRow]) -> tuple[NDArray[np.bool_], NDArray[n
     scores = matrix(fact.gist for fact in facts) @ matrix(fact.ends for fact in facts).T
     by_meaning, on_subject = scores > 0, same(fact.subject for fact in facts)
     # The facts of one turn colour each other's vectors, so a change is about the one that it fits best.
-    for n in np.flatnonzero(together.sum(axis=1) > 1):
+    for n in np.flatnonzero(together.sum(axis=1) > 1).tolist():
         if facts[n].subject:
             by_meaning[n] &= on_subject[n] | (scores[n] >= scores[together[n]].max(axis=0))
     by_slot = same(  # a pin whose slot is a subject corrects what was read about that subject
