@@ -48,7 +48,8 @@ def test_each_bad_turn_is_named_and_the_good_ones_are_kept(anywhere):
     assert [rejection.index for rejection in report.rejected] == list(range(1, len(turns), 2))
     for rejection, (_, cause) in zip(report.rejected, BAD, strict=True):
         assert cause in rejection.reason
-    assert {each.turn_id for each in anywhere.memories("ana")} == set(report.turn_ids[::2])
+    stored = {each.turn_id for each in anywhere.memories("ana") if each.kind == "turn"}
+    assert stored == set(report.turn_ids[::2])
     assert report.accepted == len(BAD)
 
 

@@ -21,7 +21,8 @@ def python(code, *arguments):
     )
 
 
-def test_a_turn_sent_three_times_at_once_and_after_a_restart_counts_once(folder, tmp_path):
+def test_a_turn_sent_three_times_at_once_and_after_a_restart_counts_once(folder, tmp_path, monkeypatch):
+    monkeypatch.setenv("HEBBFLOW_SIGNING_KEYS", "ab" * 32)  # a turn with no id is named by the key
     with Memory(tmp_path / "once") as memory:
         memory.add_turns(TURNS)
         once = memory.digest("ana")
