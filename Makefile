@@ -6,7 +6,7 @@ INSTALLED := $(VENV)/.installed
 export HF_HUB_DISABLE_TELEMETRY := 1
 export PIP_DISABLE_PIP_VERSION_CHECK := 1
 
-.PHONY: help install demo stack test lint test-wheel test-models chaos simulate bench train generated constraints
+.PHONY: help install demo stack test lint test-wheel test-upgrade test-models chaos simulate bench train generated constraints
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-12s %s\n", $$1, $$2 }' Makefile
@@ -37,6 +37,9 @@ lint: install ## Run ruff, mypy and import-linter
 
 test-wheel: install ## Install the wheel with unpinned dependencies, and from git, and use both
 	$(BIN)/pytest -m slow tests/packaging
+
+test-upgrade: install ## Migrate a deployment of the released code on real Kafka and Neo4j while it serves
+	$(BIN)/pytest -m slow tests/compatibility
 
 test-models: install ## Test reflection and chat against real local language models
 	$(BIN)/pytest -m slow -s tests/models

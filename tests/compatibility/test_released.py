@@ -86,6 +86,7 @@ def test_an_export_is_imported_whole(written, folder):
         assert {"seen": observed(memory), "digest": memory.digest("ana")} == written[1]
 
 
+@pytest.mark.slow
 def test_a_deployment_migrates_by_one_command_while_it_serves(deployment, neo4j, released, run, tmp_path):
     with GraphDatabase.driver(neo4j.url) as driver:  # other tests have stamped the server as format 2
         driver.execute_query("MATCH (stamp:Format) DELETE stamp")
