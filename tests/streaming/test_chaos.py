@@ -42,6 +42,7 @@ def survive(deployment, servers, events, faults, users):
     print(f"{chaos.sent} events and {chaos.faults.total()} faults: {dict(chaos.faults)}")
 
 
+@pytest.mark.slow
 def test_each_kind_of_fault_loses_nothing_and_doubles_nothing(deployment, kafka, neo4j, vectors):
     survive(deployment, (kafka, neo4j, vectors), events=1000, faults=FAULTS, users=8)
 
