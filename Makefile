@@ -6,7 +6,7 @@ INSTALLED := $(VENV)/.installed
 export HF_HUB_DISABLE_TELEMETRY := 1
 export PIP_DISABLE_PIP_VERSION_CHECK := 1
 
-.PHONY: help install demo stack test lint test-wheel test-upgrade test-models chaos simulate bench train generated constraints
+.PHONY: help install demo stack test lint test-wheel test-upgrade test-servers test-models chaos simulate bench train generated constraints
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-12s %s\n", $$1, $$2 }' Makefile
@@ -40,6 +40,9 @@ test-wheel: install ## Install the wheel with unpinned dependencies, and from gi
 
 test-upgrade: install ## Migrate a deployment of the released code on real Kafka and Neo4j while it serves
 	$(BIN)/pytest -m slow tests/compatibility
+
+test-servers: install ## Wait on real servers: erasure through Kafka's compaction, and Prometheus's alerts
+	$(BIN)/pytest -m slow tests/streaming/test_erasure.py tests/operations/test_watched_stack.py
 
 test-models: install ## Test reflection and chat against real local language models
 	$(BIN)/pytest -m slow -s tests/models

@@ -4,6 +4,7 @@ import shutil
 from itertools import count
 from pathlib import Path
 
+import pytest
 import yaml
 
 from infra.servers import HOST, Server
@@ -46,6 +47,7 @@ class Prometheus(Server):
         return {(alert["alertname"], alert.get("stage")) for alert in alerts}
 
 
+@pytest.mark.slow
 def test_every_panel_has_data_and_stopping_the_projector_fires_the_lag_alert(deployment, tmp_path):
     needs(None if shutil.which("prometheus") else "Prometheus is not installed")
     deployment.start(workers=1)

@@ -66,6 +66,7 @@ def test_the_checks_fail_when_the_watermark_is_broken(deployment, kafka, neo4j, 
     assert not deployment.memory.verify().ok
 
 
+@pytest.mark.slow
 def test_each_outage_degrades_as_promised_and_ends_by_itself(deployment, kafka, neo4j, vectors):
     deployment.start(HEBBFLOW_QDRANT__URL=vectors.url, HEBBFLOW_SCHEDULE__ENABLED="false", **SETTINGS)
     memory = deployment.memory

@@ -4,6 +4,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
+import pytest
 
 from tests.serving import eventually
 from tests.streaming.admin import cypher
@@ -26,6 +27,7 @@ def state(memory):
     return [memory.digest(user) for user in USERS], [answer.context for answer in answers]
 
 
+@pytest.mark.slow
 def test_erased_text_leaves_the_topic_and_no_rebuild_brings_it_back(deployment, neo4j, qdrant_url):
     deployment.start(HEBBFLOW_KAFKA__COMPACTION_LAG_HOURS=str(2 / 3600), HEBBFLOW_WAIT_SECONDS="120")
     memory = deployment.memory
