@@ -34,18 +34,17 @@ def test_a_second_worker_shares_the_load_and_sigterm_hands_it_back(deployment):
     first.stop()
     assert first._process.returncode == 0
 
-    def slept(user):
+    def was_read(user):
         return [known.sources for known in deployment.memory.profile(user).facts] == [["t"]]
 
-    eventually(lambda: assigned(second) == 9 and all(map(slept, users)))
+    eventually(lambda: assigned(second) == 9 and all(map(was_read, users)))
     assert httpx.get(f"{second.url}/healthz").status_code == 200
-    entries = deployment.journal()
-    cycles = [
-        entry.record.owner
-        for entry in entries
-        if entry.record and type(entry.record.body).__name__ == "Slept"
-    ]
-    assert len(set(cycles)) == len(users)
+
+    def sleepers():
+        records = (entry.record for entry in deployment.journal() if entry.record)
+        return {record.owner for record in records if type(record.body).__name__ == "Slept"}
+
+    eventually(lambda: len(sleepers()) == len(users))
     assert "Crashed" not in second.log_file.read_text()
 
 
