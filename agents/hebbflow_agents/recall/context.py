@@ -5,6 +5,7 @@ from math import log
 
 from hebbflow_agents.recall.candidates import Candidate
 from hebbflow_agents.recall.rules import RecallRules
+from hebbflow_agents.recall.scoring import adjust
 from hebbflow_agents.text.quoting import framed, quotable
 from hebbflow_schemas.rows import MemoryRow
 from hebbflow_schemas.times import day_of
@@ -76,27 +77,29 @@ def _has(hit: Candidate, line: Candidate) -> bool:
 
 
 def _distinct(best_first: Sequence[Candidate], margin: float) -> list[Candidate]:
-    """One passage of each memory, and each wording once, unless it names another day each time."""
+    """One passage of each memory, and the latest of each wording, unless it names another day each time."""
     kept: list[Candidate] = []
     seen: set[object] = set()
+    latest_of = {_wording(c): c for c in sorted(best_first[::-1], key=lambda c: c.memory.plausible_at)}
     least = (
         max((c.score - c.habit for c in best_first[:10]), default=0.0) - margin
     )  # habit crowds out nothing
     for candidate in best_first:
         if candidate.score < least and candidate.parts.get("association", 0) < LINKED:
             continue
-        memory = candidate.memory
-        wording = (
-            memory.whose,
-            memory.speaker,
-            memory.role,
-            *candidate.text.casefold().split(),
-            *memory.periods,
-        )
-        if memory.ref not in seen and wording not in seen:
-            kept.append(candidate)
-            seen.update((memory.ref, wording))
+        wording = _wording(candidate)
+        if candidate.memory.ref not in seen and wording not in seen:
+            latest = candidate if latest_of[wording].memory.ref in seen else latest_of[wording]
+            if latest.score < candidate.score:
+                adjust(latest, "currency", candidate.score - latest.score)
+            kept.append(latest)
+            seen.update((latest.memory.ref, wording))
     return kept
+
+
+def _wording(candidate: Candidate) -> tuple[object, ...]:
+    memory = candidate.memory
+    return memory.whose, memory.speaker, memory.role, *candidate.text.casefold().split(), *memory.periods
 
 
 def _fitting(candidates: Sequence[Candidate], cost: dict[Candidate, int], room: int) -> list[Candidate]:

@@ -114,7 +114,8 @@ def _unfitted(
         if edge == "association":
             reached = [c for c in reached if not experience.only_misleads(traces.get(c.memory.ref))]
         yield edge, {c: levels[c.memory.ref] for c in reached}
-    codes = set(filter(_CODE.fullmatch, pool.rarity))
+    numbers = () if pool.question.periods else filter(str.isdigit, pool.rarity)
+    codes = {*filter(_CODE.fullmatch, pool.rarity), *numbers}
     yield "code", {c: 1.0 for c in candidates if not codes.isdisjoint(c.held)}
     cues = activation.levels["cue"]
     yield "repeat", {c: 1.0 for c in candidates if cues.get(c.memory.ref, 0) >= SAME_QUESTION}

@@ -20,6 +20,7 @@ from hebbflow_agents.recall.candidates import Candidate, Pool, background_of, po
 from hebbflow_agents.recall.features import Likeness, features_of
 from hebbflow_agents.recall.question import (
     Question,
+    in_context,
     possible_speakers,
     read_question,
     terms_of,
@@ -71,6 +72,10 @@ class Retrieval:
         if self.lookup.filters.compared:
             self.lookup.resolve_comparisons()
         pool, matches = self._search(text)
+        if text != in_context(message, ()):  # a follow-up asks about the turns before it, not for a fact
+            pool.question = replace(
+                pool.question, intent=pool.question.intent._replace(subjects=Intent().subjects)
+            )
         self._load(pool, matches, message)
         if not self.late():
             self._spread(pool, pool.seeds(self.rules.seeds))
