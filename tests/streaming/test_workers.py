@@ -121,5 +121,5 @@ def test_the_graph_spreads_over_two_neo4j_servers(deployment, neo4j, memory, tmp
             lambda: all(deployment.memory.digest(t["user_id"]) == memory.digest(t["user_id"]) for t in turns)
         )
         counts = [count_memories(server.url, deployment.prefix) for server in (neo4j, second)]
-        assert sum(counts) == len(turns)
+        assert sum(counts) == sum(len(list(memory.memories(turn["user_id"]))) for turn in turns)
         assert min(counts) > 0
