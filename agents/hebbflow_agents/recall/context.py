@@ -80,7 +80,8 @@ def _distinct(best_first: Sequence[Candidate], margin: float) -> list[Candidate]
     """One passage of each memory, and the latest of each wording, unless it names another day each time."""
     kept: list[Candidate] = []
     seen: set[object] = set()
-    latest_of = {_wording(c): c for c in sorted(best_first[::-1], key=lambda c: c.memory.plausible_at)}
+    oldest_first = sorted(best_first, key=lambda c: (c.memory.plausible_at, c.score))
+    latest_of = {_wording(candidate): candidate for candidate in oldest_first}
     least = (
         max((c.score - c.habit for c in best_first[:10]), default=0.0) - margin
     )  # habit crowds out nothing
