@@ -39,7 +39,8 @@ def put_current_first(pool: Pool, best_first: Sequence[Candidate], until: int | 
                 old.outdated = old.memory.text[fact.start : fact.end]
                 continue
             old.superseded = True
-            if new and rank < LEADING and not dated and not question.speakers:
+            named = "code" in old.parts  # the question gives this one's own number
+            if new and rank < LEADING and not (dated or named or question.speakers):
                 above, below = (old, new) if acts["askpast"] > max(acts["ask"], ASKS) else (new, old)
                 if above.score <= below.score:
                     adjust(above, "currency", below.score - above.score + AHEAD)
