@@ -69,7 +69,7 @@ def asked_of(labelled: LabelledSet, encoder: str, folder: Path) -> list[Asked]:
 
     def note(pool: Pool, *given: Any, **named: Any) -> Features:
         features = features_of(pool, *given, **named)
-        seen.append((*features, [passage.memory.id for passage in pool.passages]))
+        seen.append((*features, [passage.memory.id for passage in pool.table.passages[pool.rows]]))
         return features
 
     with Memory(folder, embedder=encoder) as memory, patch.object(retrieval, "features_of", note):

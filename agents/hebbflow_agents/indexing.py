@@ -54,14 +54,10 @@ def term_id(scope: str, term: str) -> int:
     return crc32(f"{scope}{term}".encode())
 
 
-def term_weights(joined: str) -> dict[str, float]:
-    """BM25's weight of each of a passage's terms, short of its rarity."""
-    words = joined.split()
-    damping = SATURATION * (1 - LENGTH_WEIGHT + LENGTH_WEIGHT * len(words) / TYPICAL_TERMS)
-    weights = dict.fromkeys(words, (SATURATION + 1) / (1 + damping))
-    if len(weights) < len(words):
-        weights |= {word: n * (SATURATION + 1) / (n + damping) for word, n in Counter(words).items() if n > 1}
-    return weights
+def weight_of(count: Any, among: Any) -> Any:
+    """BM25's weight, short of rarity, of a term that is `count` of a passage's terms. It takes arrays too."""
+    damping = SATURATION * (1 - LENGTH_WEIGHT + LENGTH_WEIGHT * among / TYPICAL_TERMS)
+    return count * (SATURATION + 1) / (count + damping)
 
 
 def tag(scope: str, name: str, value: object) -> int:
@@ -105,21 +101,30 @@ def cue_point(memory: MemoryRow, key: str, offset: int, dense: bytes) -> Point:
 
 
 def passage_points(memory: MemoryRow, key: str, offset: int, dense: Sequence[bytes | None]) -> list[Point]:
-    scope = _scope_of_passages(memory)
-    tags = [tag(scope, "conversation", memory.conversation_id), tag(scope, "role", memory.role)]
-    tags += metadata_tags(scope, memory.metadata)
-    lasting, salt = lasting_passages(memory.lasting), crc32(scope.encode())
-    voice = {term_id(scope, speaker_term(term)): 1.0 for term in terms(memory.speaker or "")}
-    points = []
+    scope = scope_of_passages(memory)
+    salt, points = crc32(scope.encode()), []
+    voice = (
+        {term_id(scope, speaker_term(term)): 1.0 for term in terms(memory.speaker)} if memory.speaker else {}
+    )
     for passage, (joined, vector) in enumerate(zip(memory.terms, dense, strict=True)):
-        sparse = {crc32(word.encode(), salt): weight for word, weight in term_weights(joined).items()}
-        own = [*tags, tag(scope, "lasting", True)] if passage in lasting else tags
-        identifier = point_id(memory.ref, key, passage)
-        points.append(Point(identifier, scope, memory.at, offset, own, vector, sparse | voice))
+        said = [crc32(term, salt) for term in joined.encode().split()]
+        sparse = dict.fromkeys(said, weight_of(1, len(said)))
+        if len(sparse) < len(said):
+            sparse |= {term: weight_of(n, len(said)) for term, n in Counter(said).items() if n > 1}
+        identifier, tags = point_id(memory.ref, key, passage), tags_of(memory, passage)
+        points.append(Point(identifier, scope, memory.at, offset, tags, vector, sparse | voice))
     return points
 
 
-def _scope_of_passages(memory: MemoryRow) -> str:
+def tags_of(memory: MemoryRow, passage: int) -> list[int]:
+    scope = scope_of_passages(memory)
+    tags = [tag(scope, "conversation", memory.conversation_id), tag(scope, "role", memory.role)]
+    if memory.lasting and memory.lasting[passage] >= LASTING:
+        tags.append(tag(scope, "lasting", True))
+    return tags + metadata_tags(scope, memory.metadata) if memory.metadata else tags
+
+
+def scope_of_passages(memory: MemoryRow) -> str:
     if memory.kind == "turn":
         return memory.scope if memory.is_speech else aside_scope(memory.scope)
     return summary_scope(memory.scope) if memory.kind == "summary" else semantic_scope(memory.scope)

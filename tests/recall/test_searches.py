@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from hebbflow_agents.recall.searches import settled
@@ -14,4 +15,4 @@ from hebbflow_agents.recall.searches import settled
     ],
 )
 def test_a_page_keeps_no_match_that_ties_with_one_left_out_unless_all_do(scores, kept):
-    assert list(settled("abcd"[: len(scores)], scores, 3).values()) == kept
+    assert settled(np.arange(len(scores)), np.array(scores), 3).scores.tolist() == kept

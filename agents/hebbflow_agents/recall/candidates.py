@@ -14,7 +14,7 @@ class Candidate:
     passage: Passage
     score: float = 0.0
     confidence: float = 0.0
-    via: set[str] = field(default_factory=set)
+    via: frozenset[str] = frozenset()
     parts: dict[str, float] = field(default_factory=dict)
     """Of the score. The ranker's own are among them only when an explanation is asked for."""
     superseded: bool = False
@@ -32,7 +32,7 @@ class Candidate:
     @property
     def habit(self) -> float:
         """The part of the score that was learned from use."""
-        return sum([part for name, part in self.parts.items() if name in LEARNED])
+        return sum([part for name, part in self.parts.items() if name in LEARNED]) if self.parts else 0.0
 
     def adjust(self, part: str, by: float) -> None:
         self.parts[part] = self.parts.get(part, 0.0) + by

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from math import inf, log
 
 from hebbflow_agents.recall.candidates import Candidate
-from hebbflow_agents.recall.passages import Passage, quoted
+from hebbflow_agents.recall.passages import Passage
 from hebbflow_agents.recall.rules import RecallRules
 from hebbflow_agents.text.quoting import framed, quotable
 
@@ -20,17 +20,15 @@ LINKED = 1.0
 
 def line_of(candidate: Candidate) -> str:
     if candidate.superseded:
-        return quoted(candidate.memory, candidate.text, ", since changed")
+        return candidate.passage.noted(", since changed")
     if words := candidate.outdated:
-        note = f", no longer so: “{quotable(words)[:OUTDATED_CHARACTERS]}”"
-        return quoted(candidate.memory, candidate.text, note)
+        return candidate.passage.noted(f", no longer so: “{quotable(words)[:OUTDATED_CHARACTERS]}”")
     return candidate.passage.line
 
 
-def most_that_fit(limit: int | None, max_tokens: int, spare: int, passages: Sequence[Passage]) -> int:
-    """How many of these `pack` may need, with some over for repeats and for those that are too long."""
-    line = LINE_HEAD + sum([len(passage.text) for passage in passages]) / len(passages)
-    fitting = int(max_tokens * LONG_TOKEN / line)
+def most_that_fit(limit: int | None, max_tokens: int, spare: int, characters: float) -> int:
+    """How many passages of this length `pack` may need, with some over for repeats and for long ones."""
+    fitting = int(max_tokens * LONG_TOKEN / (LINE_HEAD + characters))
     return (fitting if limit is None else min(3 * limit, fitting)) + 2 * LEADING + spare
 
 

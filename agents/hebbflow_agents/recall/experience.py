@@ -34,11 +34,11 @@ def signals_of(
         np.minimum(np.log1p(misled) / 2, 1) + demotions / 2 + np.minimum(2 * np.log1p(2 * unhelpful), 6),
     )
     # The edge from a passed-over memory to the one that was used instead is never followed backwards.
-    yield "association", pool.of_each(activation.levels["association"]) * (misled == 0)
+    yield "association", activation.of("association") * (misled == 0)
     gap, companions = _company(pool, activation, unlearned)
     yield "company", gap * (misled == 0)
     yield "hub", np.log1p(companions)
-    yield "cue", (cued := pool.of_each(activation.levels["cue"]))
+    yield "cue", (cued := activation.of("cue"))
     yield "repeat", cued >= SAME_QUESTION
     if (helped := used > unhelpful).any():
         wording = _Wording(pool)
@@ -49,11 +49,10 @@ def signals_of(
 
 def _company(pool: Pool, activation: Activation, scores: Array) -> tuple[Array, Array]:
     """For each memory: how far it is behind the best of its firm companions, and how many it has."""
-    best, companions, own = {}, {}, scores.tolist()
+    best, companions = {}, {}
+    own = dict(zip(pool.refs, scores[pool.best[pool.memory]].tolist(), strict=True))
     for ref, links in activation.links.items():
-        if firm := [
-            own[pool.best[other]] for other, weight in links.items() if weight > FIRM and other in pool.best
-        ]:
+        if firm := [own[other] for other, weight in links.items() if weight > FIRM and other in own]:
             best[ref], companions[ref] = max(firm), len(firm)
     counts = pool.of_each(companions)
     return np.maximum(pool.of_each(best) - scores, 0) * (counts > 0), counts
@@ -63,11 +62,13 @@ class _Wording:
     """Each passage as a unit vector of its terms, weighed by their rarity in the pool."""
 
     def __init__(self, pool: Pool) -> None:
-        ids, self._size = [passage.term_ids for passage in pool.passages], len(pool.passages)
-        self._rows = np.arange(self._size).repeat([len(own) // 4 for own in ids])
-        every = np.frombuffer(b"".join(ids), np.uint32)
-        _, self._terms, counts = np.unique(every, return_inverse=True, return_counts=True)
-        rarity = np.log(1 + self._size / counts)[self._terms]
+        postings, self._size = pool.table.terms, pool.size
+        places = np.full(postings.size, -1)
+        places[pool.rows] = np.arange(pool.size)
+        (here,) = (places[postings.rows] >= 0).nonzero()
+        self._rows, keys = places[postings.rows[here]], postings.keys[here]
+        self._terms = (np.diff(keys, prepend=-1) > 0).cumsum() - 1
+        rarity = np.log(1 + self._size / np.bincount(self._terms))[self._terms]
         self._entries = rarity / np.sqrt(np.bincount(self._rows, rarity**2))[self._rows]
 
     def likeness(self, weights: Array) -> Array:

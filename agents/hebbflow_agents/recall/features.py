@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from hebbflow_agents.reader.network import Array
-from hebbflow_agents.recall.passages import QUESTION_MARKS
-from hebbflow_agents.recall.pool import Pool
-from hebbflow_agents.recall.spreading import Activation
+from hebbflow_agents.recall.pool import Pool, highest
+from hebbflow_agents.recall.spreading import Activation, along_names
+from hebbflow_agents.recall.traits import QUESTION_MARKS
 
 LEADERS = 5
 LENGTH = 4
@@ -43,9 +43,8 @@ class Likeness(NamedTuple):
 def features_of(pool: Pool, activation: Activation, likeness: Likeness, *, static: bool) -> Features:
     cover, wording = pool.shares @ pool.held, likeness.word_weights @ likeness.words
     asked = np.array([*pool.question.intent.subjects.values(), 0])
-    first, last, episode = (
-        asked[pool.traits[which + "_subject"].astype(int)] for which in ("first", "last", "episode")
-    )
+    subjects = pool.traits.first_subject, pool.traits.last_subject, pool.traits.episode_subject
+    first, last, episode = asked[np.array(subjects, np.intp)]
     stated = np.maximum(first, last)
     signals, columns = zip(
         *_of_the_match(pool, likeness, cover, wording),
@@ -63,12 +62,12 @@ def features_of(pool: Pool, activation: Activation, likeness: Likeness, *, stati
 
 
 def _share(values: Array, least: float) -> Array:
-    return values / max(float(values.max()), least)
+    return values / max(highest(values), least)
 
 
 def _lead(values: Array) -> Array:
     """Counted from the mean, as a share of the highest."""
-    return _share(values - values.sum() / len(values), 0.05)
+    return _share(values - np.add.reduce(values) / len(values), 0.05)
 
 
 def _closeness(values: Array) -> Array:
@@ -79,13 +78,14 @@ def _closeness(values: Array) -> Array:
 
 
 def _of_the_match(pool: Pool, likeness: Likeness, cover: Array, wording: Array) -> Columns:
-    question, traits, speakers = pool.question, pool.traits, frozenset(pool.question.speakers)
+    question, traits, names = pool.question, pool.traits, pool.table.names
+    others = np.bincount(names.rows, minlength=names.size)[pool.rows]
     rarities = np.array(list(pool.rarity.values()))[:, None]
     yield "match", pool.match
     yield "match", _share(pool.keyword, 1)
     yield "match", _closeness(pool.keyword)
     yield "match", cover
-    yield "match", np.log1p(pool.held.sum(axis=0))
+    yield "match", np.log1p(np.add.reduce(pool.held))
     yield "match", (pool.held * rarities).max(axis=0, initial=0) / 5
     yield "meaning", pool.meaning
     yield "meaning", pool.cosine
@@ -95,9 +95,9 @@ def _of_the_match(pool: Pool, likeness: Likeness, cover: Array, wording: Array) 
     yield "wording", _lead(wording)
     yield "wording", _lead(likeness.gists @ likeness.gist)
     yield "date", pool.date_fit
-    yield "answer_type", traits["dated"] * question.when
-    yield "answer_type", traits["counts"] * question.quantity
-    yield "names", np.array([not passage.names <= speakers for passage in pool.passages])
+    yield "answer_type", traits.dated * question.when
+    yield "answer_type", traits.counts * question.quantity
+    yield "names", others > np.add.reduce(pool.having(names, question.speakers) > 0)
 
 
 def _of_the_voice(pool: Pool, trust: float) -> Columns:
@@ -105,44 +105,35 @@ def _of_the_voice(pool: Pool, trust: float) -> Columns:
     yield "speaker", pool.by_subject
     yield "speaker", ~pool.fits
     yield "mention", pool.mentions
-    yield "assistant", traits["assistant"] * (not of_the_assistant)
-    yield "assistant", traits["assistant"] * of_the_assistant
-    yield "personal", traits["personal"]
-    yield "personal", traits["dated"]
-    for trait in ("lasting", "importance", "rule", "taste", "disclosed"):
-        yield "disclosure", traits[trait] * trust
-    yield "question", traits["ends_asking"]
-    yield "length", traits["length"]
-    yield "length", traits["later"]
+    yield "assistant", traits.assistant * (not of_the_assistant)
+    yield "assistant", traits.assistant * of_the_assistant
+    yield "personal", traits.personal
+    yield "personal", traits.dated
+    for trait in (traits.lasting, traits.importance, traits.rule, traits.taste, traits.disclosed):
+        yield "disclosure", trait * trust
+    yield "question", traits.ends_asking
+    yield "length", traits.length
+    yield "length", traits.number > 0
 
 
 def _of_the_neighbours(pool: Pool, activation: Activation, likeness: Likeness) -> Columns:
-    """A row that is added at the end stands for a neighbour that is not in the pool."""
-    size, best = len(pool.refs), pool.best
-    previous, following = (
-        np.array([*[best.get(side.get(ref, ""), size) for ref in pool.refs], size])
-        for side in (activation.previous, activation.following)
-    )
-    earlier, later = previous[previous][:-1], following[following][:-1]
-    previous, following = previous[:-1], following[:-1]
-
-    def padded(values: Array) -> Array:
-        return np.concatenate([values, np.zeros((*values.shape[:-1], 1), values.dtype)], axis=-1)
-
-    match, held = padded(pool.match), padded(pool.held)
-    for neighbours in (previous, earlier, following, later):
-        yield "sequence", match[neighbours]
-    yield "sequence", padded(pool.meaning)[previous]
-    yield "reply", padded(pool.match * pool.traits["asks"])[previous]
-    yield "window", _share(pool.shares @ (pool.held | held[:, previous] | held[:, earlier]), 0.3)
-    yield "window", _share(pool.shares @ (pool.held | held[:, following]), 0.3)
-    together = np.maximum(likeness.words, padded(likeness.words)[:, previous])
+    """A neighbour that is not in the pool counts as 0."""
+    beside = pool.best[activation.threads.beside(pool.memory)]
+    present, previous = beside < pool.size, beside[0]
+    for match in pool.match.take(beside, mode="clip") * present:
+        yield "sequence", match
+    yield "sequence", pool.meaning.take(previous, mode="clip") * present[0]
+    yield "reply", (pool.match * pool.traits.asks).take(previous, mode="clip") * present[0]
+    held = pool.held.take(beside, axis=1, mode="clip") & present
+    yield "window", _share(pool.shares @ (pool.held | held[:, 0] | held[:, 1]), 0.3)
+    yield "window", _share(pool.shares @ (pool.held | held[:, 2]), 0.3)
+    together = np.maximum(likeness.words, likeness.words.take(previous, axis=1, mode="clip") * present[0])
     yield "window", _lead(likeness.word_weights @ together)
 
 
 def _of_the_conversation(pool: Pool) -> Columns:
-    order = np.lexsort((-pool.match, pool.traits["conversation"]))
-    names, match = pool.traits["conversation"][order], pool.match[order]
+    order = np.lexsort((-pool.match, pool.traits.conversation))
+    names, match = pool.traits.conversation[order], pool.match[order]
     begins = np.concatenate([[True], names[1:] != names[:-1]])
     starts, group = begins.nonzero()[0], begins.cumsum() - 1
     own = np.empty_like(group)
@@ -151,32 +142,26 @@ def _of_the_conversation(pool: Pool) -> Columns:
     yield "conversation", match[starts][own]
     yield "conversation", np.bincount(group, match * leading)[own] / 3
     yield "conversation", (pool.shares @ np.logical_or.reduceat(pool.held[:, order], starts, axis=1))[own]
-    yield "conversation", pool.match[[pool.best[ref] for ref in pool.refs]]
+    yield "conversation", pool.match[pool.best[pool.memory]]
 
 
 def _of_the_leaders(pool: Pool, activation: Activation, gists: Array) -> Columns:
     """The best matches put the question's subject in the user's own words, and lead to more like them."""
-    promise = pool.match + 0.2 * pool.by_subject - 0.5 * pool.traits["assistant"]
+    promise = pool.match + 0.2 * pool.by_subject - 0.5 * pool.traits.assistant
     leaders = np.argsort(-promise, kind="stable")[:LEADERS]
     cosines = gists[leaders] @ gists.T
     cosines[np.arange(len(leaders)), leaders] = 0
     yield "theme", _lead(pool.match[leaders] @ cosines / LEADERS)
     yield "theme", cosines.max(axis=0)
-
-    for row in leaders[:3].tolist():
-        seed = pool.passages[row]
-        for name in sorted(seed.names.difference(pool.question.speakers)):
-            others = {passage.ref for passage in pool.passages if name in passage.names} - {seed.ref}
-            for ref in others if len(others) <= 3 else ():
-                activation.raise_to("entity", ref, float(pool.match[row]) / len(others), seed.ref)
-    yield "entity", pool.of_each(activation.levels["entity"])
+    along_names(activation, leaders[:3].tolist())
+    yield "entity", activation.of("entity")
 
 
 def _of_sleep(pool: Pool, activation: Activation) -> Columns:
-    distilled = pool.of_each(activation.levels["distilled"])
+    distilled = activation.of("distilled")
     yield "distilled", _share(distilled, 0.1)
     yield "distilled", _closeness(distilled)
-    yield "subject", _share(pool.of_each(activation.levels["subject"]), 0.1)
+    yield "subject", _share(activation.of("subject"), 0.1)
 
 
 def _of_the_question(pool: Pool, cover: Array, wording: Array, stated: Array, static: bool) -> list[float]:
@@ -189,13 +174,13 @@ def _of_the_question(pool: Pool, cover: Array, wording: Array, stated: Array, st
         question.text.rstrip().endswith(QUESTION_MARKS),
         log1p(len(question.text.encode())) - 4,
         bool(question.speakers),
-        pool.date_fit.max(),
+        highest(pool.date_fit),
         question.when,
         question.of_the_assistant,
         known,
-        known * cover.max(),
-        pool.meaning.max(),
-        pool.cosine.max(),
-        wording.max(),
-        (stated * pool.match).max(),
+        known * highest(cover),
+        highest(pool.meaning),
+        highest(pool.cosine),
+        highest(wording),
+        highest(stated * pool.match),
     ]

@@ -59,12 +59,8 @@ class Filters:
         return {name: list(values.values()) for name, values in found.items()}
 
     def allow(self, memory: MemoryRow) -> bool:
-        return (
-            memory.agent_id == self.agent_id
-            and not (memory.archived or memory.withheld_by)
-            and (memory.role == self.role if self.role else memory.is_speech)
-            and (not self.narrow or self._admit(memory))
-        )
+        own = memory.agent_id == self.agent_id
+        return own and is_open(memory, self.role) and (not self.narrow or self._admit(memory))
 
     @cached_property
     def narrow(self) -> bool:
@@ -88,6 +84,11 @@ class Filters:
         return Search(
             scope=scope, limit=limit, tags=[*tags, *also], since=self.since, until=self.until, **what
         )
+
+
+def is_open(memory: MemoryRow, role: str | None = None) -> bool:
+    """System prompts and tools' output answer only a recall that asks for their role."""
+    return not (memory.archived or memory.withheld_by) and (memory.role == role if role else memory.is_speech)
 
 
 def _operators(wanted: Any) -> dict[str, Any]:

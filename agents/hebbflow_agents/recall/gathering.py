@@ -1,50 +1,52 @@
 """Which passages make the pool."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping, Sequence
 
-from hebbflow_agents.fold.points import is_listed, passage_in, ref_in
+import numpy as np
+
+from hebbflow_agents.reader.network import Array
+from hebbflow_agents.recall.filters import Filters
 from hebbflow_agents.recall.searches import Found
 from hebbflow_agents.recall.surroundings import Surroundings
-from hebbflow_schemas.queries import Around
-from hebbflow_schemas.rows import MemoryRow
-
-Place = tuple[MemoryRow, int]
-"""A memory and the number of one of its passages."""
 
 
 def gathered(
     found: Found,
-    around: Around,
+    seeds: Sequence[str],
     rows: Surroundings,
-    allow: Callable[[MemoryRow], bool],
+    filters: Filters,
     asked: Mapping[str, float],
     *,
     sees_turns: bool,
-) -> list[Place]:
-    """The matches, and what edges lead to from them."""
-    memories = rows.memories
-    places = {
-        (ref, passage_in(point)): memory
-        for point in found.points()
-        # A point that the graph does not list is an orphan.
-        if (memory := memories.get(ref := ref_in(point))) and is_listed(point, memory)
-    }
-    reached = {*rows.steps, *rows.steps.values(), *map(ref_in, found.of["cue"])}
-    reached.update(ref for edge in rows.edges for ref in (edge.a, edge.b))
-    for seed in filter(None, map(memories.get, around.seeds)):
-        reached.update(fact.now for fact in seed.outdated)
-        if seed.layer == "semantic" and sees_turns:
-            quoted = [ref for ref in seed.reads if ref in memories and allow(memories[ref])]
-            reached.update(quoted)
+) -> Array:
+    """The table's rows of the matches, and of what edges lead to from them. The newest come first."""
+    table, memories = rows.table, rows.memories
+    led_to, left_out = [ref for edge in rows.edges for ref in (edge.a, edge.b)], []
+    for seed in filter(None, map(memories.get, seeds)):
+        if seed.outdated:
+            led_to += [fact.now for fact in seed.outdated]
+        if seed.reads and seed.layer == "semantic" and sees_turns:
+            led_to += (
+                quoted := [ref for ref in seed.reads if ref in memories and filters.allow(memories[ref])]
+            )
             if quoted and not seed.by_model:  # a quotation is a hit only once its turn is archived
-                places.pop((seed.ref, 0), None)
-    for memory in filter(None, map(memories.get, reached)):
-        places[memory.ref, 0] = memory
-        if len(memory.passages) > 1:  # the second too, since a long turn often opens with pleasantries
-            places[memory.ref, 1] = memory
+                left_out.append(seed.ref)
     for line in rows.summary:
-        if line.sources:  # its own turn competes in its place
-            places.pop((line.ref, 0), None)
-        elif not asked.keys().isdisjoint(line.terms[0].split()):
-            places[line.ref, 0] = line
-    return [(memory, number) for (_, number), memory in places.items() if allow(memory)]
+        if line.memory.sources:  # its own turn competes in its place
+            left_out.append(line.ref)
+        elif not line.terms.isdisjoint(asked):
+            led_to.append(line.ref)
+
+    reached = np.maximum(*rows.threads) >= 0
+    reached[table.numbers_of(led_to)] = reached[table.memory[found.of["cue"].points]] = True
+    chosen = reached[table.memory] & table.leading
+    chosen[found.candidates()] = True
+    pool = table.newest_first[chosen[table.newest_first]]
+    if filters.narrow:
+        allowed = np.array([filters.allow(passage.memory) for passage in table.passages[pool]], bool)
+    else:
+        allowed = table.open[pool]
+    wanted = np.ones(len(reached), bool)
+    wanted[table.numbers_of(left_out)] = False
+    taken: Array = pool[allowed & wanted[table.memory[pool]]]
+    return taken

@@ -1,106 +1,147 @@
-"""The points of one scope as arrays, which answer a search as the vector store would."""
+"""A table's vectors and tags, with which it answers a search as the vector store would."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from math import log
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
+from hebbflow_agents import indexing
+from hebbflow_agents.fold.points import ref_in
 from hebbflow_agents.reader.network import Array
+from hebbflow_agents.recall.postings import Postings
 from hebbflow_agents.recall.searches import Matches, settled
-from hebbflow_schemas.queries import Point, Search
+from hebbflow_agents.recall.table import Table
+from hebbflow_schemas.queries import Search
 
 
 @dataclass(frozen=True)
 class Index:
-    ids: Array
+    table: Table
+    # For each row of the table.
+    scopes: Array
+    """What its scope adds to the mind's, or "-" if it has no point."""
     at: Array
     dense: Array
     embedded: Array
-    # The postings of terms and tags alike, in the order of their keys.
-    keys: Array
-    rows: Array
-    weights: Array
+    tags: Postings
+    cues: Mapping[str, Array]
+    """The vector of each question that has been answered, by its point."""
 
     @classmethod
-    def of(cls, points: Sequence[Point], dimensions: int) -> Self:
-        posted = [point.sparse | dict.fromkeys(point.tags, 0.0) for point in points]
-        keys = np.array([key for own in posted for key in own], np.int64)
-        order, blank = keys.argsort(kind="stable"), bytes(2 * dimensions)
-        dense = np.frombuffer(b"".join([point.dense or blank for point in points]), "<f2")
+    def of(cls, table: Table, dimensions: int, vectors: Mapping[str, Array], cues: Sequence[str]) -> Self:
+        passages, blank = table.passages.tolist(), np.zeros(dimensions, np.float32)
+        memories, dense = [p.memory for p in passages], [vectors.get(p.point) for p in passages]
+        scopes = [indexing.scope_of_passages(m)[len(table.scope) :] if m.points else "-" for m in memories]
         return cls(
-            ids=np.array([point.id for point in points], object),
-            at=np.array([point.at for point in points], np.int64),
-            dense=dense.astype(np.float32).reshape(-1, dimensions),
-            embedded=np.array([bool(point.dense) for point in points], bool),
-            keys=keys[order],
-            rows=np.arange(len(points), dtype=np.int32).repeat([len(own) for own in posted])[order],
-            weights=np.array([weight for own in posted for weight in own.values()], np.float32)[order],
+            table=table,
+            scopes=np.array(scopes, "U1"),
+            at=np.array([memory.at for memory in memories], np.int64),
+            dense=np.array([blank if v is None else v for v in dense], np.float32).reshape(-1, dimensions),
+            embedded=np.array([vector is not None for vector in dense], bool),
+            tags=Postings.of([indexing.tags_of(passage.memory, passage.number) for passage in passages]),
+            cues={point: vectors[point] for point in cues},
         )
 
-    def changed(self, removed: Collection[str], added: "Index") -> "Index":
-        kept = np.array([point not in removed for point in self.ids], bool) if removed else slice(None)
-        numbers = np.full(len(self.ids), -1, np.int32)
-        numbers[kept] = np.arange(count := len(self.ids[kept]))
-        rows = numbers[self.rows]
-        posted = rows >= 0
-        places = self.keys[posted].searchsorted(added.keys)
+    def changed(self, refs: Sequence[str], added: "Index") -> "Index":
+        """With the rows and cues of these memories replaced by the added ones."""
+        kept, gone = ~self._rows_of(refs), set(refs)
         return Index(
-            ids=np.concatenate([self.ids[kept], added.ids]),
-            at=np.concatenate([self.at[kept], added.at]),
-            dense=np.concatenate([self.dense[kept], added.dense]),
-            embedded=np.concatenate([self.embedded[kept], added.embedded]),
-            keys=np.insert(self.keys[posted], places, added.keys),
-            rows=np.insert(rows[posted], places, added.rows + count),
-            weights=np.insert(self.weights[posted], places, added.weights),
+            table=self.table.changed(kept, added.table),
+            tags=self.tags.changed(kept, added.tags),
+            cues={
+                **{point: cue for point, cue in self.cues.items() if ref_in(point) not in gone},
+                **added.cues,
+            },
+            **{
+                name: np.concatenate([getattr(self, name)[kept], getattr(added, name)])
+                for name in ("scopes", "at", "dense", "embedded")
+            },
         )
 
-    def vectors(self, points: Collection[str]) -> dict[str, bytes]:
-        """Of those of these points that are here and have one."""
-        rows = [row for row, point in enumerate(self.ids) if point in points] if points else []
-        return {self.ids[row]: self.dense[row].astype("<f2").tobytes() for row in rows if self.embedded[row]}
+    def vectors(self, refs: Sequence[str]) -> dict[str, Array]:
+        """Those of these memories, and every cue's, by point."""
+        rows = np.flatnonzero(self._rows_of(refs) & self.embedded)
+        return {**self.cues, **{self.table.passages[row].point: self.dense[row] for row in rows}}
 
-    def rarities(self, terms: Sequence[int]) -> list[float]:
-        """As Qdrant reckons inverse document frequency."""
-        holders = [span.stop - span.start for span in self._postings(terms)]
-        return [n and log(1 + (len(self.ids) - n + 0.5) / (n + 0.5)) for n in holders]
+    def rarities(self, terms: Sequence[int]) -> Array:
+        return self._rarities(self._weights(terms) + self.table.voices.matrix(terms) * self._within(""))
 
     def search(self, searches: Sequence[Search]) -> list[Matches]:
-        """Those by meaning all have the same vector."""
-        vector = next((search.dense for search in searches if search.dense), None)
-        nearest = self._nearest(vector) if vector else None
+        """A match is a row. That of a cue is its memory's first."""
+        nearest: dict[int, tuple[Array, Array, Array]] = {}
         found = []
         for search in searches:
-            scores, order = nearest if nearest and search.dense else self._by_terms(search.terms)
-            rows = self._allowed(order, search)[: search.limit + 1]
-            found.append(settled(self.ids[rows].tolist(), scores[rows].tolist(), search.limit))
+            if search.dense is None:
+                found.append(self._page(search, *self._by_terms(search.terms)))
+                continue
+            if id(search.dense) not in nearest:
+                nearest[id(search.dense)] = self._nearest(search.dense)
+            vector, scores, order = nearest[id(search.dense)]
+            is_cue = search.scope == indexing.cue_scope(self.table.scope)
+            found.append(self._cued(vector, search.limit) if is_cue else self._page(search, scores, order))
         return found
 
-    def _nearest(self, vector: Sequence[float]) -> tuple[Array, Array]:
-        """Each row's score, and the rows that have one, best first. Qdrant rounds the question to 16 bits."""
-        scores = self.dense @ np.array(vector, np.float16).astype(np.float32)
+    def _nearest(self, question: Sequence[float]) -> tuple[Array, Array, Array]:
+        """The vector as Qdrant rounds it, each row's score, and the rows that have one, best first."""
+        vector = np.array(question, np.float16).astype(np.float32)
+        scores = self.dense @ vector
         order = (-scores).argsort()
-        return scores, order[self.embedded[order]]
+        return vector, scores, order[self.embedded[order]]
 
     def _by_terms(self, terms: Sequence[int]) -> tuple[Array, Array]:
-        scores = np.zeros(len(self.ids), np.float32)
-        for span, rarity in zip(self._postings(terms), self.rarities(terms), strict=True):
-            scores[self.rows[span]] += rarity * self.weights[span]
+        weights = self._weights(terms)
+        scores = np.add.reduce(weights * self._rarities(weights).astype(np.float32)[:, None])
         (rows,) = scores.nonzero()
         return scores, rows[(-scores[rows]).argsort()]
 
-    def _allowed(self, rows: Array, search: Search) -> Array:
-        for tags in search.tags:
-            tagged = np.zeros(len(self.ids), bool)
-            for span in self._postings(tags):
-                tagged[self.rows[span]] = True
-            rows = rows[tagged[rows]]
-        if search.since is not None:
-            rows = rows[self.at[rows] >= search.since]
-        return rows if search.until is None else rows[self.at[rows] <= search.until]
+    def _cued(self, vector: Array, limit: int) -> Matches:
+        if not self.cues:
+            return Matches()
+        rows, matrix = self._cue_arrays
+        scores = matrix @ vector
+        order = (-scores).argsort()[: limit + 1]
+        return settled(rows[order], scores[order], limit)
 
-    def _postings(self, keys: Sequence[int]) -> list[slice]:
-        wanted = np.array(keys, np.int64)
-        starts, ends = self.keys.searchsorted(wanted), self.keys.searchsorted(wanted, "right")
-        return list(map(slice, starts.tolist(), ends.tolist()))
+    def _page(self, search: Search, scores: Array, order: Array) -> Matches:
+        allowed = self._within(search.scope[len(self.table.scope) :])
+        for tags in search.tags:
+            allowed = allowed & np.logical_or.reduce(self.tags.matrix(tags))
+        if search.since is not None:
+            allowed = allowed & (self.at >= search.since)
+        if search.until is not None:
+            allowed = allowed & (self.at <= search.until)
+        rows = order[allowed[order]][: search.limit + 1]
+        return settled(rows, scores[rows], search.limit)
+
+    def _weights(self, terms: Sequence[int]) -> Array:
+        weights: Array = self.table.terms.matrix(terms) * self._within("")
+        return weights
+
+    def _rarities(self, weights: Array) -> Array:
+        """As Qdrant reckons inverse document frequency."""
+        holders, size = np.add.reduce(weights > 0, axis=1), np.count_nonzero(self._within(""))
+        rarities: Array = np.log1p((size - holders + 0.5) / (holders + 0.5)) * (holders > 0)
+        return rarities
+
+    def _within(self, suffix: str) -> Array:
+        if suffix not in self._members:
+            self._members[suffix] = self.scopes == suffix
+        return self._members[suffix]
+
+    def _rows_of(self, refs: Sequence[str]) -> Array:
+        named = np.zeros(len(self.table.numbers) + 1, bool)
+        named[self.table.numbers_of(refs)] = True
+        rows: Array = named[self.table.memory]
+        return rows
+
+    @cached_property
+    def _members(self) -> dict[str, Array]:
+        return {}
+
+    @cached_property
+    def _cue_arrays(self) -> tuple[Array, Array]:
+        firsts = np.zeros(len(self.table.numbers), np.intp)
+        firsts[self.table.memory[::-1]] = np.arange(len(self.at))[::-1]
+        return firsts[self.table.numbers_of(list(map(ref_in, self.cues)))], np.stack(list(self.cues.values()))

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 
 from hebbflow_agents.recall.candidates import Candidate, ranked
 from hebbflow_agents.recall.passages import Passage
@@ -69,9 +68,11 @@ def telling_turns(occasion: Sequence[MemoryRow]) -> list[MemoryRow]:
     ]
 
 
-def put_latest_first(best_first: Sequence[Candidate], told: Sequence[Passage]) -> list[Candidate]:
-    scored = {candidate.passage.point: candidate for candidate in best_first}
-    return _on_top(best_first, [scored.get(each.point) or Candidate(each) for each in told], "latest")
+def put_latest_first(best_first: Sequence[Candidate], told: Sequence[MemoryRow]) -> list[Candidate]:
+    scored = {candidate.passage.ref: candidate for candidate in best_first if not candidate.passage.number}
+    return _on_top(
+        best_first, [scored.get(turn.ref) or Candidate(Passage.of(turn)) for turn in told], "latest"
+    )
 
 
 def chosen_item(choice: str, offer: MemoryRow) -> Span | None:
@@ -96,10 +97,11 @@ def chosen_item(choice: str, offer: MemoryRow) -> Span | None:
 
 
 def picked(
-    best_first: Sequence[Candidate], offer: Passage, item: Span, below: Candidate | None
+    best_first: Sequence[Candidate], offer: MemoryRow, item: Span, below: Candidate | None
 ) -> list[Candidate]:
     """Put a list's item just under the turn that picked it, or on top if the question itself did."""
-    candidate = Candidate(replace(offer, text=offer.memory.text[item[0] : item[1]].strip()), via={"picked"})
+    passage = Passage(offer, offer.ref, 0, offer.text[item[0] : item[1]].strip())
+    candidate = Candidate(passage, via=frozenset({"picked"}))
     others = [other for other in best_first if other.passage.ref != offer.ref]
     if below is None:
         return _on_top(others, [candidate], "picked")
@@ -112,6 +114,6 @@ def _on_top(best_first: Sequence[Candidate], chosen: Sequence[Candidate], why: s
     top = max((candidate.score for candidate in best_first), default=0.0)
     for place, candidate in enumerate(reversed(chosen), 1):
         candidate.adjust(why, top - candidate.score + place * AHEAD)
-        candidate.via.add(why)
+        candidate.via |= {why}
         candidate.confidence = max(candidate.confidence, POINTED_AT)
     return [*chosen, *(candidate for candidate in best_first if candidate not in chosen)]

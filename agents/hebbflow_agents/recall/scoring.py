@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from hebbflow_agents.reader.network import Array, Weights
 from hebbflow_agents.recall import experience, ranker, searches
 from hebbflow_agents.recall.candidates import LEARNED, Candidate, ranked
 from hebbflow_agents.recall.features import Features
-from hebbflow_agents.recall.pool import Pool
+from hebbflow_agents.recall.pool import Pool, highest
 from hebbflow_agents.recall.rules import RecallRules
 from hebbflow_agents.recall.rules import Weights as SignalWeights
 from hebbflow_agents.recall.spreading import Activation
@@ -25,6 +25,7 @@ _CODE = re.compile(r"[a-z]+\d\w*")
 PATHS = {name: name for name in ("sequence", "entity", "association", "cue", "subject")}
 PATHS |= {"reply": "sequence", "distilled": "reflection"}
 """The edges that are a way of finding a memory, and what `via` calls each."""
+_WAYS = {way: 1 << n for n, way in enumerate({*PATHS.values(), *searches.PATHS.values(), "fact"})}
 
 
 class Scores:
@@ -44,8 +45,13 @@ class Scores:
         self._features = features._replace(rows=features.rows * _scales(rules.weights, features.signals))
         self.chance = ranker.chance_of_an_answer(fitted, features.context)
         """That any of them bears on the question."""
-        if not (pool.rarity or pool.mentions.any() or pool.date_fit.any()) and pool.cosine.max() < UNRELATED:
+        if (
+            not (pool.rarity or pool.mentions.any() or pool.date_fit.any())
+            and highest(pool.cosine) < UNRELATED
+        ):
             self.chance = min(self.chance, UNRELATED)
+        self.answer = self.chance >= rules.least_answered or highest(activation.of("cue")) > CUED
+        """Whether any does. Scores are relative, so even a question on a new subject has a leader."""
         unlearned = ranker.scores(fitted, self._features.rows, features.context)
         self._parts = {
             name: weights[name] * signal
@@ -57,32 +63,37 @@ class Scores:
 
     def best(self, most: int, also: Collection[str], *, explain: bool) -> list[Candidate]:
         """The best passages, best first, with those of the memories `also`, however far behind they are."""
-        pool, rows = self._pool, np.argsort(-self._totals.round(5), kind="stable").tolist()
-        rows[most:] = [row for row in rows[most:] if pool.refs[row] in also] if also else []
-        confidences = ranker.confidences(self._fitted, self._totals, self.chance)[rows].tolist()
-        passages = [pool.passages[row] for row in rows]
-        candidates = list(map(Candidate, passages, self._totals[rows].round(5).tolist(), confidences))
+        pool, totals, ways = self._pool, self._totals.round(5), self._ways(also)
+        order = (-totals).argsort(kind="stable")
+        taken = (np.arange(pool.size) < most) | (ways[order] & _WAYS["fact"] > 0)
+        places = order[taken & (ways[order] > 0)]
+        confidences = ranker.confidences(self._fitted, self._totals, self.chance)[places].tolist()
+        passages, via = pool.table.passages[pool.rows[places]].tolist(), map(_named, ways[places].tolist())
+        candidates = list(map(Candidate, passages, totals[places].tolist(), confidences, via))
         for name, part in self._parts.items():
-            for candidate, value in zip(candidates, part[rows].tolist(), strict=True):
+            for candidate, value in zip(candidates, part[places].tolist(), strict=True):
                 if value:
                     candidate.parts[name] = value
-        for candidate, row in zip(candidates, rows, strict=True) if explain else ():
-            candidate.parts = ranker.parts_of(self._fitted, self._features, row) | candidate.parts
-        self._say_how_found(candidates, also)
-        return [candidate for candidate in candidates if candidate.via]
+        for candidate, place in zip(candidates, places, strict=True) if explain else ():
+            candidate.parts = ranker.parts_of(self._fitted, self._features, place) | candidate.parts
+        return candidates
 
-    def _say_how_found(self, candidates: Sequence[Candidate], current: Collection[str]) -> None:
-        points = {candidate.passage.point: candidate.via for candidate in candidates}
+    def _ways(self, current: Collection[str]) -> Array:
+        """How each passage was found, as bits."""
+        pool = self._pool
+        ways = np.zeros(len(pool.table.memory), np.intp)
         for search, path in searches.PATHS.items():
-            for point in points.keys() & self._pool.found.of[search].keys():
-                points[point].add(path)
-        ways = [
-            (PATHS[edge], levels) for edge, levels in self._activation.levels.items() if self._weights[edge]
-        ]
-        for path, reached in (*ways, ("fact", current)):
-            for candidate in [c for c in candidates if c.passage.ref in reached] if reached else ():
-                if path != "association" or path in candidate.parts:
-                    candidate.via.add(path)
+            if len(rows := pool.found.of[search].points):
+                ways[rows] |= _WAYS[path]
+        ways = ways[pool.rows]
+        for edge, levels in self._activation.levels.items():
+            if self._weights[edge]:
+                ways[(self._parts.get(edge, 0) if edge == "association" else levels) > 0] |= _WAYS[
+                    PATHS[edge]
+                ]
+        if current:
+            ways[pool.of_each(dict.fromkeys(current, 1.0)) > 0] |= _WAYS["fact"]
+        return ways
 
     def _protect_the_leader(self) -> None:
         """Habit never lifts a passage over the best direct hit, unless it has that one's question terms."""
@@ -96,15 +107,9 @@ class Scores:
             self._totals = self._totals + self._parts["restraint"]
 
 
-def is_answered(
-    best_first: Sequence[Candidate], chance: float, activation: Activation, rules: RecallRules
-) -> bool:
-    """Scores are relative to the best match, so even a question on a new subject has a leader."""
-    return bool(best_first) and (
-        chance >= rules.least_answered
-        or any(level > CUED for level in activation.levels["cue"].values())
-        or any(candidate.via & {"latest", "picked"} for candidate in best_first)
-    )
+@cache
+def _named(ways: int) -> frozenset[str]:
+    return frozenset(way for way, bit in _WAYS.items() if ways & bit)
 
 
 def reranked(best_first: list[Candidate], scores: Sequence[float], rules: RecallRules) -> list[Candidate]:

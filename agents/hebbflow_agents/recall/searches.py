@@ -3,24 +3,20 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from heapq import nlargest
-from itertools import islice
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from hebbflow_agents import indexing
-from hebbflow_agents.fold.points import point_id, ref_in
+from hebbflow_agents.fold.points import point_id
+from hebbflow_agents.reader.network import Array
 from hebbflow_agents.recall.filters import Filters
 from hebbflow_agents.recall.question import Question
 from hebbflow_agents.recall.rules import RecallRules
-from hebbflow_schemas.queries import Search
+from hebbflow_schemas.queries import Match, Search
 from hebbflow_schemas.readings import Span
 from hebbflow_schemas.rows import MemoryRow
 from hebbflow_schemas.times import DAY, EPOCH
-
-Matches = dict[str, float]
-"""The score of each point, best first."""
 
 DEPTH = 4
 """The search by meaning goes this many times as deep as its candidates, to give the others their cosines."""
@@ -71,13 +67,24 @@ def searches_for(
     return searches
 
 
-def settled(points: Sequence[str], scores: Sequence[float], limit: int) -> Matches:
+class Matches(NamedTuple):
+    """Of one search, best first. Whoever searched has given each point a number."""
+
+    points: Array = np.zeros(0, np.intp)
+    scores: Array = np.zeros(0)
+
+    def first(self, count: int) -> "Matches":
+        return Matches(self.points[:count], self.scores[:count])
+
+
+def settled(points: Array, scores: Array, limit: int) -> Matches:
     """Which of several equal matches make the page is the store's whim, so none of those is kept.
 
-    The matches run one past the page, which shows whether its last ones tie with one that was left out.
+    The matches run past the page, which shows whether its last ones tie with one that was left out.
     """
-    tied = len(scores) > limit and scores[0] != scores[-1]
-    return dict(zip(points[: scores.index(scores[-1]) if tied else limit], scores, strict=False))
+    if len(scores) > limit and scores[0] != scores[limit]:
+        limit = int(np.count_nonzero(scores > scores[limit]))
+    return Matches(points[:limit], scores[:limit])
 
 
 class Found:
@@ -85,65 +92,64 @@ class Found:
 
     def __init__(self, matches: Mapping[str, Matches], wanted: int = 0) -> None:
         """`wanted` is the number of candidates by meaning."""
-        self.of = defaultdict(dict, matches)
-        deep = self.of["meaning"]
-        self.cosines = {
-            **self.of["semantic"],
-            **self.of["time"],
-            **self.of["user"],
-            **self.of["lasting"],
-            **deep,
-        }
-        scores = list(deep.values())
-        self.farthest = scores[-1] if len(scores) > wanted + TIES else 0.0
+        self.of = defaultdict(Matches, matches)
+        deep = self.of["deep"] = self.of["meaning"]
+        self.farthest = float(deep.scores[-1]) if len(deep.scores) > wanted + TIES else 0.0
         """Stands for the cosine of a passage that no search reached."""
-        page = scores[:wanted] or [0.1]
-        self.background = page[-1] if len(page) >= wanted - TIES else min(page[-1], 0.1)
+        page = deep.scores[:wanted]
+        last = float(page[-1]) if len(page) else 0.1
+        self.background = last if len(page) >= wanted - TIES else min(last, 0.1)
         """What an unrelated text scores: the last of a full page. A small memory may have no such text."""
-        self.of["meaning"] = {point: score for point, score in deep.items() if score >= page[-1]}
+        self.of["meaning"] = deep.first(int(np.count_nonzero(deep.scores >= last)))
 
-    def above_background(self, cosine: Any) -> Any:
+    def cosines(self, size: int) -> Array:
+        """Of each point, by its number."""
+        cosines = np.full(size, self.farthest)
+        for search in ("semantic", "time", "user", "lasting", "deep"):
+            cosines[self.of[search].points] = self.of[search].scores
+        return cosines
+
+    def above_background(self, cosine: Array) -> Array:
         """Embedders differ in what unrelated texts score, so cosines count from there."""
         return np.maximum(cosine - self.background, 0.0) / max(1 - self.background, 0.01)
 
-    def points(self) -> set[str]:
-        return set().union(*(self.of[search] for search in PATHS))
+    def candidates(self) -> Array:
+        return np.concatenate([self.of[search].points for search in PATHS])
 
-    def refs(self) -> set[str]:
-        """Of every memory that has to be read."""
-        return {ref_in(point) for point in (*self.points(), *self.of["cue"], *self.of["summary"])}
-
-    def seeds(self, most: int) -> list[str]:
-        """The refs that activation spreads from: the best matches, and the best of each narrower search."""
-        keyword, near = self.of["keyword"] or self.of["mention"], self.of["meaning"]
-        best, reach = (
-            max(keyword.values(), default=1.0),
-            max(max(near.values(), default=0) - self.background, 0.1),
+    def seeds(self, most: int) -> Array:
+        """The points that activation spreads from: the best matches, and the best of each narrower search."""
+        near, keyword = (
+            self.of["meaning"],
+            self.of["keyword" if len(self.of["keyword"].points) else "mention"],
         )
-        promise = {point: (cosine - self.background) / reach for point, cosine in near.items()}
-        for point, score in keyword.items():
-            promise[point] = promise.get(point, 0.0) + score / best
-        points = [point for _, point in nlargest(most, zip(promise.values(), promise, strict=True))]
-        for search in ("user", "time"):
-            points += islice(self.of[search], most // 4)
-        return list(dict.fromkeys(map(ref_in, points)))
+        points, shares = np.concatenate([near.points, keyword.points]), near.scores - self.background
+        shares = np.concatenate([shares / np.maximum(shares[:1], 0.1), keyword.scores / keyword.scores[:1]])
+        promise = np.bincount(points, shares + 1e-3).round(5)
+        order = (-promise).argsort()[: min(np.count_nonzero(promise), most + 1)]
+        narrower = (settled(*self.of[search], most // 4).points for search in ("user", "time"))
+        return np.concatenate([settled(order, promise[order], most).points, *narrower])
 
-    def derived(self) -> list[str]:
-        """The refs of the derived memories whose sources are to be candidates."""
-        subjects = islice(dict.fromkeys(map(ref_in, self.of["summary"])), WHOLE_SUBJECTS)
-        return [*map(ref_in, self.of["semantic"]), *subjects]
+    def renumber(self, numbers: Array) -> None:
+        """Give each point its entry of `numbers`, and drop those whose entry is negative."""
+        for search, (points, scores) in self.of.items():
+            kept = numbers[points] >= 0
+            self.of[search] = Matches(numbers[points[kept]], scores[kept])
 
 
-def found_among(newest_first: Sequence[MemoryRow], asked: Collection[str], working: int) -> Found:
+def found_among(
+    newest_first: Sequence[MemoryRow], asked: Collection[str], working: int
+) -> dict[str, list[Match]]:
     """For when the index cannot be asked: the newest few turns, and any passage with a keyword."""
     points = [
         (age, number, point_id(memory.ref, memory.points or "", number), set(words.split()))
         for age, memory in enumerate(newest_first)
         for number, words in enumerate(memory.terms)
     ]
-    keyword = {point: float(n) for *_, point, words in points if (n := len(words.intersection(asked)))}
-    recent = {point: 0.0 for age, number, point, _ in points if age < working and not number}
-    return Found({"keyword": keyword, "recent": recent})
+    keyword = [Match(point, n) for *_, point, words in points if (n := len(words.intersection(asked)))]
+    return {
+        "keyword": sorted(keyword, key=lambda match: -match.score),
+        "recent": [Match(point, 0.0) for age, number, point, _ in points if age < working and not number],
+    }
 
 
 def _within(filters: Filters, periods: Sequence[Span]) -> Filters:

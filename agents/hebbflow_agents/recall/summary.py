@@ -34,5 +34,8 @@ def in_order_for(lines: Iterable[Passage], rarity: Mapping[str, float]) -> list[
     """Where not all fit: pins first, then the lines that share rare words with the question."""
     return sorted(
         lines,
-        key=lambda line: (not line.memory.pinned, -round(sum([rarity.get(t, 0) for t in line.weights]))),
+        key=lambda line: (
+            not line.memory.pinned,
+            -round(sum([rarity[t] for t in line.terms & rarity.keys()])),
+        ),
     )

@@ -28,9 +28,9 @@ def put_current_first(pool: Pool, best_first: list[Candidate], until: int | None
     )
     dated = question.periods or (question.when and acts["ask"] < ASKS)
     for rank, old in enumerate(best_first):
-        ended = old.passage.memory.replaced_at
+        ended = (memory := old.passage.memory).replaced_at
         old.superseded = ended is not None and ended <= (until or ended)
-        for fact in old.passage.outdated:
+        for fact in old.passage.outdated if memory.outdated else ():
             new = turns.get(fact.now) or held_then.get(fact.now)
             if until is not None and fact.since > until:
                 continue
@@ -43,7 +43,7 @@ def put_current_first(pool: Pool, best_first: list[Candidate], until: int | None
                 above, below = (old, new) if acts["askpast"] > max(acts["ask"], ASKS) else (new, old)
                 if above.score <= below.score:
                     above.adjust("currency", below.score - above.score + AHEAD)
-                    above.via.add("fact")
+                    above.via |= {"fact"}
     return ranked(best_first)
 
 

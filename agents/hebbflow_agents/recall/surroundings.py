@@ -1,8 +1,11 @@
 """What a recall wants of the graph, and what it gets."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
+from hebbflow_agents.recall.passages import Passage
+from hebbflow_agents.recall.table import Table
+from hebbflow_agents.recall.threads import Threads
 from hebbflow_schemas.queries import Around
 from hebbflow_schemas.rows import Edge, MemoryRow, Trace
 
@@ -11,8 +14,6 @@ STANDING = 48
 
 
 class Wanted(NamedTuple):
-    refs: Callable[[], Collection[str]]
-    """Of the matches. A working set has them all, and need not ask."""
     around: Around
     latest: int
     """How many of the newest turns."""
@@ -21,13 +22,15 @@ class Wanted(NamedTuple):
 
 
 class Surroundings(NamedTuple):
+    """These may hold more than was wanted, and what the filters do not allow."""
+
     memories: Mapping[str, MemoryRow]
-    """By ref. It may hold more than was wanted, and what the filters do not allow."""
+    """By ref."""
+    table: Table
+    threads: Threads
     traces: Mapping[str, Trace]
-    steps: Mapping[str, str]
-    """The turn after each, up to two away from a seed."""
     edges: Sequence[Edge]
-    summary: Sequence[MemoryRow]
+    summary: Sequence[Passage]
     latest: Sequence[MemoryRow]
     """Newest first."""
     active: Collection[str]

@@ -1,70 +1,58 @@
 """All that recall reads of one mind, held in a process. It is never changed: a change makes a new one."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import islice
+from itertools import count, islice
 from operator import attrgetter
 
-from hebbflow_agents import indexing
-from hebbflow_agents.fold.points import point_id, point_ids
+from hebbflow_agents.fold.points import point_id
+from hebbflow_agents.reader.network import Array
 from hebbflow_agents.recall.index import Index
 from hebbflow_agents.recall.passages import Passage
 from hebbflow_agents.recall.summary import STANDING_KINDS, summary_of
 from hebbflow_agents.recall.surroundings import STANDING
-from hebbflow_schemas.queries import NEIGHBOURS, Around, Point, traversed
+from hebbflow_agents.recall.table import Table, WordsOf
+from hebbflow_agents.recall.threads import Threads
+from hebbflow_schemas.queries import Around, traversed
 from hebbflow_schemas.rows import Edge, MemoryRow, Trace
 
 BYTES_A_PASSAGE = 7000
 """Besides its vector: its row, its terms and what ranking keeps of it. An estimate, for turns of a chat."""
 
 
-@dataclass(frozen=True)
 class Contents:
     """A mind's memories, which change far less often than what is learned of them."""
 
-    dimensions: int
-    memories: Mapping[str, MemoryRow] = field(default_factory=dict)
-    passages: Mapping[str, Sequence[Passage]] = field(default_factory=dict)
-    indexes: Mapping[str, Index] = field(default_factory=dict)
-    """By scope."""
+    def __init__(self, memories: Mapping[str, MemoryRow], index: Index) -> None:
+        self.memories, self.index = memories, index
 
-    def vectors(self, points: Collection[str]) -> dict[str, bytes]:
-        return {
-            point: data for index in self.indexes.values() for point, data in index.vectors(points).items()
-        }
+    @classmethod
+    def empty(cls, scope: str, dimensions: int, words_of: WordsOf) -> "Contents":
+        return cls({}, Index.of(Table.of(scope, {}, [], words_of), dimensions, {}, []))
 
-    def changed(
-        self, refs: Collection[str], passages: Iterable[Passage], vectors: Mapping[str, bytes]
+    def having(
+        self, memories: Sequence[MemoryRow], vectors: Mapping[str, Array], words_of: WordsOf
     ) -> "Contents":
-        """With the memories `refs` as they are now: these passages, or gone."""
-        removed = {point for ref in refs if ref in self.memories for point in point_ids(self.memories[ref])}
-        own: dict[str, list[Passage]] = defaultdict(list)
-        for passage in passages:
-            own[passage.ref].append(passage)
-        now = {ref: each[0].memory for ref, each in own.items()}
-        added = defaultdict(list)
-        for point in (point for memory in now.values() for point in _points(memory, vectors)):
-            added[point.scope].append(point)
-        indexes = dict(self.indexes)
-        for scope in {*added, *(indexes if removed else ())}:
-            index = Index.of(added[scope], self.dimensions)
-            indexes[scope] = indexes[scope].changed(removed, index) if scope in indexes else index
-        memories, all_passages = {**self.memories, **now}, {**self.passages, **own}
-        for ref in self.memories.keys() & refs - now.keys():
-            del memories[ref], all_passages[ref]
-        return Contents(self.dimensions, memories, all_passages, indexes)
+        """With these memories as they are now. None ever goes: a removal ends the whole working set."""
+        now, table = {**self.memories, **{memory.ref: memory for memory in memories}}, self.index.table
+        # A fact is found through its turn, so it needs no row.
+        listed = (memory for memory in memories if memory.points or memory.kind == "turn")
+        passages = [Passage.of(memory, number) for memory in listed for number in range(len(memory.passages))]
+        table = Table.of(table.scope, dict(zip(now, count())), passages, words_of)
+        cues = [point_id(memory.ref, key, 0) for memory in memories for _, key in memory.cues]
+        added = Index.of(table, self.index.dense.shape[1], vectors, cues)
+        return Contents(now, self.index.changed([memory.ref for memory in memories], added))
 
-    @cached_property
+    @property
     def size(self) -> int:
-        return sum(map(len, self.passages.values())) * (BYTES_A_PASSAGE + 4 * self.dimensions)
+        return len(self.index.at) * BYTES_A_PASSAGE + self.index.dense.nbytes
 
     @cached_property
     def turns(self) -> list[MemoryRow]:
         """Newest first."""
-        firsts = [each[0] for each in self.passages.values() if each[0].memory.kind == "turn"]
-        return [passage.memory for passage in sorted(firsts, key=attrgetter("place"), reverse=True)]
+        turns = [memory for memory in self.memories.values() if memory.kind == "turn"]
+        return sorted(turns, key=attrgetter("position"), reverse=True)
 
     @cached_property
     def standing(self) -> list[MemoryRow]:
@@ -76,31 +64,17 @@ class Contents:
         ]
 
     @cached_property
-    def summary(self) -> list[MemoryRow]:
-        return summary_of(self.standing)
-
-    def steps(self, seeds: Iterable[str]) -> dict[str, str]:
-        """The turn after each, as far from the seeds as a traversal goes."""
-        (previous, following), steps = self._sides, {}
-        for seed in seeds:
-            first = last = seed
-            for _ in range(NEIGHBOURS):
-                if first in previous:
-                    first = previous[first]
-                    steps[first] = following[first]
-                if last in following:
-                    steps[last] = following[last]
-                    last = following[last]
-        return steps
+    def summary(self) -> list[Passage]:
+        return list(map(Passage.of, summary_of(self.standing)))
 
     @cached_property
-    def _sides(self) -> tuple[dict[str, str], dict[str, str]]:
+    def threads(self) -> Threads:
         following, later = {}, dict[str, str]()
         for turn in self.turns:
             if turn.conversation_id in later:
                 following[turn.ref] = later[turn.conversation_id]
             later[turn.conversation_id] = turn.ref
-        return {after: ref for ref, after in following.items()}, following
+        return Threads.of(self.index.table, following)
 
 
 @dataclass(frozen=True)
@@ -121,15 +95,5 @@ class WorkingSet:
         return replace(self, traces=kept | {t.ref: t for t in traces}, links={**self.links, **links})
 
     def edges(self, around: Around) -> list[Edge]:
-        seeds = [ref for ref in around.seeds if ref in self.contents.memories]
+        seeds = [ref for ref in around.seeds if ref in self.links]
         return traversed(around, seeds, lambda refs: (e for ref in refs for e in self.links.get(ref, ())))
-
-
-def _points(memory: MemoryRow, vectors: Mapping[str, bytes]) -> list[Point]:
-    points = [
-        indexing.cue_point(memory, key, 0, vectors[point_id(memory.ref, key, 0)]) for _, key in memory.cues
-    ]
-    if key := memory.points:
-        dense = [vectors.get(point_id(memory.ref, key, n)) for n in range(len(memory.passages))]
-        points += indexing.passage_points(memory, key, 0, dense)
-    return points

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from functools import cache
+from itertools import chain, pairwise
 
 import numpy as np
 
 from hebbflow.models.embedders import Matrix, unit_rows
-from hebbflow.models.embedders.static import static_model
+from hebbflow.models.embedders.static import encoded, static_model
 from hebbflow_agents.recall.features import Likeness
-from hebbflow_agents.recall.gathering import Place
-from hebbflow_agents.recall.passages import Passage, Words, text_of
+from hebbflow_agents.recall.table import Words
 
 WIDTH = 128
 """The vectors were trained so that their first numbers alone will do."""
@@ -25,45 +25,31 @@ def _vectors() -> tuple[Matrix, Matrix]:
     return unit_rows(weights[:, :WIDTH].copy()), np.linalg.norm(weights, axis=1)
 
 
-def words_of(texts: Sequence[str]) -> list[Words]:
-    (directions, lengths), found = _vectors(), []
-    lower = [text.lower() or " " for text in texts]
-    for encoding in static_model()[0].encode_batch_fast(lower, add_special_tokens=False):
-        tokens = np.array(sorted(set(encoding.ids)), np.uint16)
-        own = lengths[tokens]
-        gist = own @ directions[tokens]
-        gist /= np.sqrt(gist @ gist) or 1
-        found.append(Words(tokens[own >= min(TELLING, own.max())].tobytes(), gist.tobytes()))
-    return found
+def words_of(texts: Sequence[str]) -> Words:
+    (directions, lengths), gists = _vectors(), np.empty((len(texts), WIDTH), np.float32)
+    own = [sorted(set(each.ids)) for each in encoded([text.lower() or " " for text in texts], offsets=False)]
+    tokens, sizes = np.fromiter(chain.from_iterable(own), np.intp), np.array(list(map(len, own)), np.intp)
+    ends, weights = sizes.cumsum(), lengths[tokens]
+    for row, (start, end) in enumerate(pairwise([0, *ends.tolist()])):
+        np.dot(weights[start:end], directions.take(tokens[start:end], axis=0), out=gists[row])
+    least = np.minimum(np.maximum.reduceat(weights, ends - sizes), TELLING)
+    telling = weights >= least.repeat(sizes)
+    return Words(tokens[telling].astype(np.uint16), np.add.reduceat(telling, ends - sizes), unit_rows(gists))
 
 
-def passages_at(places: Sequence[Place]) -> list[Passage]:
-    texts = [text_of(*place) for place in places]
-    return [
-        Passage(*place, text, words)
-        for place, text, words in zip(places, texts, words_of(texts), strict=True)
-    ]
-
-
-def likeness_of(question: str, passages: Sequence[Passage]) -> Likeness:
-    (directions, lengths), (own,) = _vectors(), words_of([question])
-    asked = np.frombuffer(own.tokens, np.uint16)
-    asked = asked[np.argsort(-lengths[asked], kind="stable")[:MOST_ASKED]]
-    said = [passage.words.tokens for passage in passages]
-    tokens = np.frombuffer(b"".join(said), np.uint16).astype(np.intp)
+def likeness_of(question: str, said: Words) -> Likeness:
+    (directions, lengths), own = _vectors(), words_of([question])
+    asked = own.tokens[(-lengths[own.tokens]).argsort(kind="stable")[:MOST_ASKED]]
 
     # Each distinct token is compared once.
-    columns = np.empty(len(lengths), np.intp)
-    columns[tokens] = numbers = np.arange(len(tokens))
+    tokens, columns = said.tokens.astype(np.intp), np.empty(len(lengths), np.int32)
+    columns[tokens] = numbers = np.arange(len(tokens), dtype=np.int32)
     distinct = tokens[columns[tokens] == numbers]
     columns[distinct] = numbers[: len(distinct)]
     cosines = (directions[asked] @ directions.take(distinct, axis=0).T).take(columns[tokens], axis=1)
-
-    starts = np.cumsum([0, *map(len, said[:-1])]) // 2
-    gists = np.frombuffer(b"".join([passage.words.gist for passage in passages]), np.float32)
     return Likeness(
-        words=np.maximum.reduceat(cosines, starts, axis=1),
+        words=np.maximum.reduceat(cosines, said.sizes.cumsum() - said.sizes, axis=1),
         word_weights=lengths[asked] / lengths[asked].sum(),
-        gists=gists.reshape(-1, WIDTH),
-        gist=np.frombuffer(own.gist, np.float32),
+        gists=said.gists,
+        gist=own.gists[0],
     )

@@ -19,7 +19,6 @@ from hebbflow_agents.recall.candidates import Candidate
 from hebbflow_agents.recall.context import most_that_fit, pack
 from hebbflow_agents.recall.filters import Filters
 from hebbflow_agents.recall.question import Message, in_context
-from hebbflow_agents.text.quoting import quotable
 from hebbflow_schemas.events import RecallEvent
 from hebbflow_schemas.requests import Recall
 from hebbflow_schemas.results import Hit, Recollection, Step
@@ -124,7 +123,7 @@ def _retrieval(
 def _hit(candidate: Candidate, retrieval: Retrieval, request: Recall) -> Hit:
     memory, fields = candidate.memory, fields_of(candidate.memory)
     fields |= {
-        "text": quotable(candidate.text),
+        "text": candidate.passage.quotation,
         "score": round(candidate.score, 4),
         "confidence": round(candidate.confidence, 3),
         "via": sorted(candidate.via),
@@ -134,7 +133,10 @@ def _hit(candidate: Candidate, retrieval: Retrieval, request: Recall) -> Hit:
     if memory.agent_id != request.agent_id:
         fields["layer"] = "cross-context"
     if request.explain:
-        known, path = retrieval.memories, retrieval.activation.path_to(memory.ref)
+        known, path = (
+            retrieval.memories,
+            retrieval.activation.path_to(memory.ref) if retrieval.activation else [],
+        )
         fields["parts"] = {name: round(part, 4) for name, part in candidate.parts.items()}
         fields["path"] = [Step(edge=edge, source=known[ref].id) for edge, ref in path if ref in known]
     return Hit(**fields, superseded=candidate.superseded)

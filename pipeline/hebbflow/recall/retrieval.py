@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 
 from hebbflow.models.embedders import Matrix
 from hebbflow.models.fitted import fitted
-from hebbflow.models.words import likeness_of, passages_at
+from hebbflow.models.words import likeness_of
 from hebbflow.projection.projector import Projector
-from hebbflow.recall.sources import Source
+from hebbflow.recall.sources import Cold, Source
 from hebbflow.runtime import views
 from hebbflow.runtime.models import Models
 from hebbflow.telemetry import metrics
@@ -44,6 +44,7 @@ WITHOUT_INDEX = 500
 LATEST = 120
 """Turns in which the last conversation is looked for."""
 EDGES_A_HOP = 96
+_STANDING, _POINTED_AT = frozenset({"standing"}), frozenset({"latest", "picked"})
 
 
 @dataclass
@@ -68,27 +69,23 @@ class Retrieval:
     memories: Mapping[str, MemoryRow] = field(default_factory=dict)
     standing: list[Candidate] = field(default_factory=list)
     degraded: list[str] = field(default_factory=list)
-    activation: spreading.Activation = field(default_factory=spreading.Activation)
+    activation: spreading.Activation | None = None
 
-    def run(self, message: Message, most: Callable[[Sequence[Passage]], int]) -> list[Candidate]:
-        """The candidates that bear on a message, best first. `most` says about how many of a pool."""
-        source, rules = self.source, self.rules
+    def run(self, message: Message, most: Callable[[float], int]) -> list[Candidate]:
+        """The candidates that bear on a message, best first. `most` says how many of a given length."""
         question, rarity, found = self._search(message)
         wanted = self._wanted(question, found, message)
-        rows = source.read(wanted)
-        self.memories, lines = rows.memories, source.passages([(line, 0) for line in rows.summary])
-        self.standing = [Candidate(line, via={"standing"}) for line in in_order_for(lines, rarity)]
-        sees_turns = "episodic" in self.shares
-        ranked, chance = list[Candidate](), 0.0
-        if places := gathered(
-            found, wanted.around, rows, source.filters.allow, rarity, sees_turns=sees_turns
-        ):
-            pool = Pool(question, rarity, found, source.passages(places))
-            ranked, chance = self._rank(pool, rows, wanted.around.seeds, most(pool.passages))
+        rows, seeds = self.source.read(found, wanted), wanted.around.seeds
+        self.memories = rows.memories
+        self.standing = [Candidate(line, via=_STANDING) for line in in_order_for(rows.summary, rarity)]
+        sees_turns, ranked = "episodic" in self.shares, list[Candidate]()
+        if len(taken := gathered(found, seeds, rows, self.source.filters, rarity, sees_turns=sees_turns)):
+            pool = Pool(question, rarity, found, rows.table, taken)
+            ranked = self._rank(pool, rows, seeds, most(pool.traits.characters.sum() / pool.size))
         ranked = self._follow_pointers(question, ranked, rows, message)
-        self.answered = scoring.is_answered(ranked, chance, self.activation, rules)
+        self.answered = bool(ranked) and (self.answered or any(c.via & _POINTED_AT for c in ranked))
         ranked = ranked if sees_turns else self._as_facts(ranked)
-        return ranked if self.answered or self.degraded else ranked[: rules.guesses]
+        return ranked if self.answered or self.degraded else ranked[: self.rules.guesses]
 
     def late(self) -> bool:
         if self.deadline is not None and time.monotonic() > self.deadline and "deadline" not in self.degraded:
@@ -143,42 +140,54 @@ class Retrieval:
         latest = views.latest(scope_of(self.owner, filters.agent_id), "turn", WITHOUT_INDEX, filters.until)
         recent = list(filter(filters.allow, self.stores.graph.scan(latest)))
         rarity = rarity_among(recent, question.terms)
-        return question, rarity, searches.found_among(recent, rarity, views.WORKING)
+        cold = self.source = Cold(self.stores, self.owner, filters)
+        found = searches.found_among(recent, rarity, views.WORKING)
+        return question, rarity, Found({name: cold.numbered(matches) for name, matches in found.items()})
 
     def _wanted(self, question: Question, found: Found, message: Message) -> Wanted:
         rules, until = self.rules, self.source.filters.until
-        seeds = [*([] if self.late() else found.seeds(rules.seeds)), *found.derived()]
+        refs = self.source.refs
+        subjects = [*dict.fromkeys(refs(found.of["summary"].points))][: searches.WHOLE_SUBJECTS]
+        seeds = {
+            *refs(found.seeds(0 if self.late() else rules.seeds)),
+            *refs(found.of["semantic"].points),
+            *subjects,
+        }
         hops = rules.hops if rules.weights.association else 0
         return Wanted(
-            refs=found.refs,
             around=Around(self.owner, tuple(sorted(seeds)), hops, rules.least_link, EDGES_A_HOP),
             latest=LATEST if pointing.asks_for_the_last(question) else 4 * pointing.may_choose(message.own),
             now=min(self.now, until or self.now),
             conversation=self.in_conversation,
         )
 
-    def _rank(
-        self, pool: Pool, rows: Surroundings, seeds: Sequence[str], most: int
-    ) -> tuple[list[Candidate], float]:
-        """The best candidates, and the chance that any of them bears on the question."""
-        rules, activation, fold = self.rules, self.activation, self.stores.rules
-        matches = pool.match.tolist()
-        front = {ref: matches[pool.best[ref]] for ref in seeds if ref in pool.best}
-        current = {fact.now for ref in front for fact in rows.memories[ref].outdated}
-        spreading.along_sequence(activation, pool, front, rows.steps)
-        spreading.from_cues(activation, pool)
-        spreading.from_derived(activation, pool.found, rows.memories)
-        links = activation.links = spreading.links_of(rows.edges, self.now, rules.least_link, fold.hebbian)
-        for _ in range(rules.hops if links else 0):
-            front = spreading.along_associations(activation, front, links)
+    def _rank(self, pool: Pool, rows: Surroundings, seeds: Sequence[str], most: int) -> list[Candidate]:
+        rules, fold = self.rules, self.stores.rules
+        numbers = pool.table.numbers_of(seeds)
+        numbers = numbers[pool.best[numbers] < pool.size]
+        front = dict(
+            zip(
+                [pool.table.refs[n] for n in numbers.tolist()],
+                pool.match[pool.best[numbers]].tolist(),
+                strict=True,
+            )
+        )
+        links = spreading.links_of(rows.edges, self.now, rules.least_link, fold.hebbian)
+        activation = self.activation = spreading.Activation(pool, rows.threads, links)
+        spreading.along_sequence(activation, numbers)
+        spreading.from_cues(activation)
+        spreading.from_derived(activation)
+        spreading.along_associations(activation, front, rules.hops if links else 0)
 
-        likeness = likeness_of(pool.question.text, pool.passages)
+        likeness = likeness_of(pool.question.text, pool.table.words.take(pool.rows))
         features = features_of(pool, activation, likeness, static=fold.embedder == "static")
         scores = scoring.Scores(pool, features, activation, rows, fitted("ranker"), rules)
+        self.answered = scores.answer
+        current = {fact.now for ref in front for fact in rows.memories[ref].outdated}
         ranked = supersession.put_latest_of_a_wording_first(scores.best(most, current, explain=self.explain))
         if rules.supersession:
             ranked = supersession.put_current_first(pool, ranked, self.source.filters.until)
-        return ranked, scores.chance
+        return ranked
 
     def _follow_pointers(
         self, question: Question, ranked: list[Candidate], rows: Surroundings, message: Message
@@ -188,24 +197,24 @@ class Retrieval:
         latest = list(filter(source.filters.allow, rows.latest))
         if pointing.asks_for_the_last(question):
             told = pointing.telling_turns(pointing.last_occasion(latest, self.now, self.in_conversation))
-            return pointing.put_latest_first(ranked, source.passages([(turn, 0) for turn in told]))
+            return pointing.put_latest_first(ranked, told)
         offers = [turn for turn in latest if turn.role == "assistant"][:1]
         choices: list[tuple[str, MemoryRow, Candidate | None]] = [
             (message.own, offer, None) for offer in offers
         ]
         for hit in ranked[: pointing.LEADING]:
-            offer = rows.memories.get(self.activation.previous.get(hit.passage.ref, ""))
-            if offer and source.filters.allow(offer):
+            before = rows.threads.previous[rows.table.numbers[hit.passage.ref]]
+            if before >= 0 and source.filters.allow(offer := rows.memories[rows.table.refs[before]]):
                 choices.append((hit.text, offer, hit))
         for choice, offer, chooser in choices:
             if item := pointing.chosen_item(choice, offer):
-                ranked = pointing.picked(ranked, source.passages([(offer, 0)])[0], item, chooser)
+                ranked = pointing.picked(ranked, offer, item, chooser)
         return ranked
 
     def _as_facts(self, ranked: list[Candidate]) -> list[Candidate]:
         """Facts are found through their turns. For an asker who may not see turns, they take their place."""
         hits = {self.owner + c.memory: hit for hit in ranked for c in hit.passage.clauses if c.memory}
         stated = filter(self.source.filters.allow, self.stores.graph.get_many(MemoryRow, list(hits)))
-        facts = passages_at([(fact, 0) for fact in stated if fact.layer == "semantic" and fact.holding])
+        facts = [Passage.of(fact) for fact in stated if fact.layer == "semantic" and fact.holding]
         found = [replace(hits[f.memory.key], passage=f, superseded=False, outdated="") for f in facts]
         return candidates.ranked(found + [hit for hit in ranked if hit.memory.kind != "turn"])

@@ -2,27 +2,31 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from itertools import chain, islice
+from dataclasses import dataclass, field, replace
+from itertools import chain, count, islice
 from typing import Any, Protocol
 
 import msgspec
+import numpy as np
 
-from hebbflow.models.words import passages_at
+from hebbflow.models.words import words_of
 from hebbflow.projection.projector import Projector
 from hebbflow.runtime import Runtime, views
+from hebbflow_agents.fold.points import is_listed, passage_in, point_ids, ref_in
+from hebbflow_agents.reader.network import Array
 from hebbflow_agents.recall.filters import Filters
-from hebbflow_agents.recall.gathering import Place
 from hebbflow_agents.recall.passages import Passage
-from hebbflow_agents.recall.searches import Matches, settled
+from hebbflow_agents.recall.searches import Found, Matches, settled
 from hebbflow_agents.recall.summary import STANDING_KINDS, summary_of
 from hebbflow_agents.recall.supersession import holds_at
 from hebbflow_agents.recall.surroundings import STANDING, Surroundings, Wanted
+from hebbflow_agents.recall.table import NOWHERE, Table
+from hebbflow_agents.recall.threads import Threads
 from hebbflow_agents.recall.working_set import WorkingSet
 from hebbflow_schemas.errors import TooLarge
 from hebbflow_schemas.names import scope_of
-from hebbflow_schemas.queries import Get, Query, Search, under
-from hebbflow_schemas.rows import Edge, MemoryRow, Mind, Next, Trace, thread_of
+from hebbflow_schemas.queries import Get, Match, Query, Search, under
+from hebbflow_schemas.rows import SPEAKING, Edge, MemoryRow, Mind, Next, Trace, thread_of
 
 MOST_COMPARED = 50_000
 
@@ -34,26 +38,29 @@ class Source(Protocol):
 
     def search(self, searches: Mapping[str, Search]) -> dict[str, Matches]: ...
 
-    def read(self, wanted: Wanted) -> Surroundings: ...
+    def refs(self, points: Array) -> list[str]:
+        """Of the memories of some matches."""
 
-    def passages(self, places: Sequence[Place]) -> list[Passage]: ...
+    def read(self, found: Found, wanted: Wanted) -> Surroundings:
+        """Afterwards the matches are rows of the table."""
 
 
 def source_for(runtime: Runtime, stores: Projector, owner: str, filters: Filters) -> Source:
     scope = scope_of(owner, filters.agent_id)
     if filters.compared:
         filters = _with_passing_values(stores, scope, filters)
-    current = runtime.working_sets.current(stores, scope)
+    current = runtime.working_sets.current(stores, scope) if filters.role in (None, *SPEAKING) else None
     return Warm(*current, filters) if current else Cold(stores, owner, filters)
 
 
 @dataclass
 class Cold:
-    """Each of the first three methods is one round trip."""
+    """`rarities`, `search` and `read` are one round trip each."""
 
     stores: Projector
     owner: str
     filters: Filters
+    _points: dict[str, int] = field(default_factory=dict)
 
     def rarities(self, scope: str, terms: Sequence[int]) -> list[float]:
         return self.stores.vectors.rarities(scope, terms)
@@ -62,41 +69,73 @@ class Cold:
         one_more = [msgspec.structs.replace(search, limit=search.limit + 1) for search in searches.values()]
         found = self.stores.vectors.search(one_more) if searches else []
         return {
-            name: settled([m.point for m in matches], [m.score for m in matches], searches[name].limit)
-            for name, matches in zip(searches, found, strict=True)
+            name: settled(*self.numbered(matches), search.limit)
+            for (name, search), matches in zip(searches.items(), found, strict=True)
         }
 
-    def read(self, wanted: Wanted) -> Surroundings:
+    def numbered(self, matches: Sequence[Match]) -> Matches:
+        numbers = [self._points.setdefault(match.point, len(self._points)) for match in matches]
+        return Matches(np.array(numbers, np.intp), np.array([match.score for match in matches], np.float32))
+
+    def refs(self, points: Array) -> list[str]:
+        return list(map(ref_in, self._named(points)))
+
+    def read(self, found: Found, wanted: Wanted) -> Surroundings:
         owner, agent_id, until = self.owner, self.filters.agent_id, self.filters.until
         scope, thread = scope_of(owner, agent_id), thread_of(owner, wanted.conversation or "", agent_id)
-        latest = views.latest(scope, "turn", wanted.latest, wanted.now)
+        matched = self._named(np.concatenate([found.candidates(), found.of["summary"].points]))
+        cues = self._named(found.of["cue"].points)
         here: list[Query] = [
             Get(Mind, scope),
             under(MemoryRow, "thread", thread, views.SHORT_TERM, backwards=True),
         ]
-        found = self._read(
-            named=[Get(table, owner + ref) for ref in wanted.refs() for table in (MemoryRow, Trace)],
+        keys = {owner + ref_in(point) for point in (*matched, *cues)}
+        read = self._read(
+            named=[Get(table, key) for key in keys for table in (MemoryRow, Trace)],
             around=[wanted.around] if wanted.around.seeds else [],
             standing=[views.holding(scope, kind, STANDING, until) for kind in STANDING_KINDS],
-            latest=[latest] if wanted.latest else [],
+            latest=[views.latest(scope, "turn", wanted.latest, wanted.now)] if wanted.latest else [],
             here=here if wanted.conversation else [],
         )
         rows = defaultdict(list)
-        for row in (*found["named"], *found["around"], *found["latest"]):
+        for row in (*read["named"], *read["around"], *read["latest"], *read["standing"]):
             rows[type(row)].append(row)
-        mind = next((row for row in found["here"] if isinstance(row, Mind)), None)
+        memories: dict[str, MemoryRow] = {memory.ref: memory for memory in rows[MemoryRow]}
+        reached = [row for row in (*read["around"], *read["standing"]) if isinstance(row, MemoryRow)]
+        table, numbers = self._table(memories, matched, cues, reached)
+        found.renumber(numbers)
+        mind = next((row for row in read["here"] if isinstance(row, Mind)), None)
         return Surroundings(
-            memories={memory.ref: memory for memory in rows[MemoryRow]},
+            memories=memories,
+            table=table,
+            threads=Threads.of(table, {step.a: step.b for step in rows[Next]}),
             traces={trace.ref: trace for trace in rows[Trace]},
-            steps={step.a: step.b for step in rows[Next]},
             edges=rows[Edge],
-            summary=_summary(found["standing"], self.filters),
-            latest=found["latest"],
-            active=_active(mind, (row for row in found["here"] if row is not mind)),
+            summary=_summary(read["standing"], self.filters),
+            latest=read["latest"],
+            active=_active(mind, (row for row in read["here"] if row is not mind)),
         )
 
-    def passages(self, places: Sequence[Place]) -> list[Passage]:
-        return passages_at(places)
+    def _table(
+        self, memories: Mapping[str, MemoryRow], matched: list[str], cues: list[str], reached: list[MemoryRow]
+    ) -> tuple[Table, Array]:
+        """The passages that may make the pool, and each point's row. One that is not listed is an orphan."""
+        cued = {p: m for p in cues if (m := memories.get(ref_in(p))) and p in point_ids(m)}
+        listed = {
+            point: (memory.ref, passage_in(point))
+            for point in self._points
+            if (memory := memories.get(ref_in(point))) and is_listed(point, memory)
+        } | {point: (memory.ref, 0) for point, memory in cued.items()}
+        leading = (m for m in (*reached, *cued.values()) if m.points or m.kind == "turn")
+        places = {(memory.ref, n) for memory in leading for n in range(min(len(memory.passages), 2))}
+        rows = dict(zip(places.union(listed[p] for p in matched if p in listed), count()))
+        passages = [Passage.of(memories[ref], number) for ref, number in rows]
+        scope = scope_of(self.owner, self.filters.agent_id)
+        table = Table.of(scope, dict(zip(memories, count())), passages, words_of)
+        return table, np.array([rows.get(listed.get(p, ("", 0)), NOWHERE) for p in self._points], np.intp)
+
+    def _named(self, points: Array) -> list[str]:
+        return list(map(list(self._points).__getitem__, points.tolist()))
 
     def _read(self, **groups: Sequence[Query]) -> dict[str, list[Any]]:
         answers = iter(self.stores.graph.read([query for group in groups.values() for query in group]))
@@ -110,17 +149,17 @@ class Warm:
     filters: Filters
 
     def rarities(self, scope: str, terms: Sequence[int]) -> list[float]:
-        index = self.held.contents.indexes.get(scope)
-        return index.rarities(terms) if index else [0.0] * len(terms)
+        rarities: list[float] = self.held.contents.index.rarities(terms).tolist()
+        return rarities
 
     def search(self, searches: Mapping[str, Search]) -> dict[str, Matches]:
-        found: dict[str, Matches] = {}
-        for scope, index in self.held.contents.indexes.items():
-            own = {name: search for name, search in searches.items() if search.scope == scope}
-            found.update(zip(own, index.search(list(own.values())), strict=True))
-        return found
+        return dict(zip(searches, self.held.contents.index.search(list(searches.values())), strict=True))
 
-    def read(self, wanted: Wanted) -> Surroundings:
+    def refs(self, points: Array) -> list[str]:
+        table = self.held.contents.index.table
+        return [table.refs[number] for number in table.memory[points].tolist()]
+
+    def read(self, found: Found, wanted: Wanted) -> Surroundings:
         contents, filters, here = self.held.contents, self.filters, wanted.conversation
         if filters.until is None:
             summary = _summary(contents.standing, filters) if filters.narrow else contents.summary
@@ -129,24 +168,23 @@ class Warm:
         short_term = islice(
             (turn for turn in contents.turns if turn.conversation_id == here), views.SHORT_TERM
         )
+        table = contents.index.table
         return Surroundings(
             memories=contents.memories,
+            table=table,
+            threads=contents.threads.near(table.numbers_of(wanted.around.seeds)),
             traces=self.held.traces,
-            steps=contents.steps(wanted.around.seeds),
             edges=self.held.edges(wanted.around),
             summary=summary,
             latest=list(islice((turn for turn in contents.turns if turn.at <= wanted.now), wanted.latest)),
             active=_active(self.mind, short_term) if here else (),
         )
 
-    def passages(self, places: Sequence[Place]) -> list[Passage]:
-        held = self.held.contents.passages
-        return [held[memory.ref][number] for memory, number in places]
 
-
-def _summary(standing: Iterable[MemoryRow], filters: Filters) -> list[MemoryRow]:
+def _summary(standing: Iterable[MemoryRow], filters: Filters) -> list[Passage]:
     until = filters.until
-    return summary_of(m for m in standing if filters.allow(m) and (until is None or holds_at(m, until)))
+    holding = (m for m in standing if filters.allow(m) and (until is None or holds_at(m, until)))
+    return list(map(Passage.of, summary_of(holding)))
 
 
 def _active(mind: Mind | None, short_term: Iterable[MemoryRow]) -> set[str]:

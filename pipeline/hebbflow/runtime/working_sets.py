@@ -3,14 +3,14 @@
 import threading
 import time
 from collections import OrderedDict, defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
 
-from hebbflow.models.words import passages_at
+from hebbflow.models.words import words_of
 from hebbflow.projection.projector import Projector
 from hebbflow_agents.fold import versions
 from hebbflow_agents.fold.points import point_id, point_ids
@@ -102,7 +102,7 @@ class WorkingSets:
         for edge in stores.graph.links(owner, [trace.ref for trace in traces]):
             links[edge.a].append(edge)
             links[edge.b].append(edge)
-        contents = _with(Contents(stores.dimensions), (), memories, stores)
+        contents = _with(Contents.empty(scope, stores.dimensions, words_of), memories, stores)
         slot.too_large = contents.size > self._room
         if not slot.too_large:
             held = WorkingSet(known.steps[-1].version, contents).having_learned((), traces, links)
@@ -128,7 +128,7 @@ def _brought_up(held: WorkingSet, known: Versions, stores: Projector, scope: str
     memories = [row for rows in islice(answers, len(touched.memories)) for row in rows if row.scope == scope]
     traces = [row for rows in islice(answers, len(touched.traces)) for row in rows]
     links = dict(zip(touched.links, answers, strict=True))
-    contents = _with(held.contents, touched.memories, memories, stores) if touched.memories else held.contents
+    contents = _with(held.contents, memories, stores) if memories else held.contents
     return replace(
         held.having_learned(touched.traces, traces, links), version=touched.version, contents=contents
     )
@@ -142,18 +142,17 @@ def _reads(owner: str, touched: Touched) -> list[Query]:
     ]
 
 
-def _with(
-    contents: Contents, refs: Collection[str], memories: Sequence[MemoryRow], stores: Projector
-) -> Contents:
+def _with(contents: Contents, memories: Sequence[MemoryRow], stores: Projector) -> Contents:
     """A point's vector never changes, so only those of new points are fetched."""
     wanted = {point for memory in memories for point in _embedded(memory)}
-    vectors = contents.vectors(wanted if any(memory.ref in contents.memories for memory in memories) else ())
+    vectors = contents.index.vectors([memory.ref for memory in memories])
     if lacking := sorted(wanted - vectors.keys()):
-        vectors |= {p: np.array(v, "<f2").tobytes() for p, v in stores.vectors.dense(lacking).items()}
-    if len(vectors) < len(wanted):
+        vectors |= {
+            point: np.array(vector, np.float32) for point, vector in stores.vectors.dense(lacking).items()
+        }
+    if wanted - vectors.keys():
         raise Unavailable("the vector index is not in step with the graph")
-    places = [(memory, number) for memory in memories for number in range(len(memory.passages))]
-    return contents.changed(refs, passages_at(places), vectors)
+    return contents.having(memories, vectors, words_of)
 
 
 def _embedded(memory: MemoryRow) -> list[str]:
