@@ -65,13 +65,15 @@ simulate: install ## Strike simulated workers with 10,000 faults, each repeatabl
 bench: install ## Measure speed against commit 0a7983e and the bare parts; see docs/performance.md
 	$(BIN)/python -m benchmarks.speed $(ARGS)
 
-# Each step has a fixed seed. The ranker comes last, because its features include the readers' readings.
+# Each step has a fixed seed. The ranker comes last, because its features depend on the others.
 train: export PYTHONHASHSEED := 0
-train: install ## Fit both readers, then the ranker on the labelled sets in SETS="FOLDER..."
+train: install ## Fit the readers and the aims, then the ranker on the labelled sets in SETS="FOLDER..."
 	$(if $(strip $(SETS)),,$(error Name the ranker's labelled sets: make train SETS="FOLDER..."))
 	$(BIN)/uv pip install --quiet --python $(BIN)/python -c constraints.txt -e '.[train]'
 	$(BIN)/python -m training.reader multilingual
 	$(BIN)/python -m training.reader static
+	$(BIN)/python -m training.aim multilingual
+	$(BIN)/python -m training.aim minilm
 	$(BIN)/python -m training.ranker $(SETS)
 
 generated: install ## Write the JSON Schemas and the reference pages again

@@ -39,6 +39,7 @@ BASELINES = {"keywords alone": _ONE_CHANNEL | {"dense": 0}, "meaning alone": _ON
 """hebbflow cut down to one way of finding candidates. `benchmarks.plain` has searches that owe it less."""
 MECHANISMS = {
     "meaning": {"dense": 0},
+    "the aim": {"aim": False},
     "keywords": {"keyword": 0},
     "sequence edges": without("sequence", "reply", "window"),
     "conversation": without("conversation"),

@@ -9,6 +9,7 @@ from hebbflow_agents.reader.labels import ACTS, LANGUAGES, SUBJECTS
 
 FOLDER = Path(__file__).parent / "lines"
 _MARK = re.compile(r"\[\[(\w+) ?(\w*)\|(.+?)\]\]", re.S)
+_NAME = re.compile(r"NAME(?:'s)? ?")
 
 
 class Mark(NamedTuple):
@@ -38,6 +39,11 @@ class Need(NamedTuple):
     near_miss: Message
 
 
+class Link(NamedTuple):
+    later: str
+    earlier: list[str]
+
+
 def messages() -> list[Message]:
     return [_message(*fields) for fields in _rows("messages")]
 
@@ -54,6 +60,11 @@ def needs() -> list[Need]:
         Need(relation, _message(languages[:2], later), *(_message(languages[-2:], text) for text in others))
         for languages, relation, later, *others in _rows("needs")
     ]
+
+
+def links() -> list[Link]:
+    """Recall takes speakers' names out of a question before it is embedded, and so does this."""
+    return [Link(_NAME.sub("", later), earlier) for _, _, later, *earlier in _rows("links")]
 
 
 def is_held_out(message: Message) -> bool:

@@ -52,6 +52,5 @@ def test_an_installed_hebbflow_ingests_recalls_and_serves(source, tmp_path):
     )
     shipped = run("env/bin/python", "-c", everything, cwd=tmp_path).split()
     assert {"py.typed", "turn.v1.json", "index.html"} <= set(shipped)
-    assert {"ranker.safetensors", "reader-multilingual.safetensors", "reader-static.safetensors"} <= set(
-        shipped
-    )
+    fitted = ("ranker", "reader-multilingual", "reader-static", "aim-multilingual", "aim-minilm")
+    assert {f"{name}.safetensors" for name in fitted} <= set(shipped)

@@ -52,6 +52,13 @@ def test_noisy_feedback_helps_a_user_who_comes_back_to_subjects_in_other_words(t
     assert labelled.gain(after, before, "at_10").mean >= 0.03
 
 
+def test_the_aim_finds_more_of_what_a_message_bears_on_than_its_own_vector(tmp_path, monkeypatch):
+    monkeypatch.delenv("HEBBFLOW_EMBEDDER")
+    monkeypatch.delenv("HEBBFLOW_READER__MODEL")
+    bench = recall.Bench(returning.load(), tmp_path / "data")
+    assert labelled.gain(bench.first_ten(), bench.first_ten(recall={"aim": False}), "at_10").low > 0
+
+
 def test_an_interval_holds_the_mean_and_narrows_with_more_questions():
     few, many = labelled.interval([0, 1] * 10), labelled.interval([0, 1] * 200)
     assert few.low < many.low < many.mean == 0.5 < many.high < few.high

@@ -70,25 +70,24 @@ class Index:
 
     def search(self, searches: Sequence[Search]) -> list[Matches]:
         """A match is a row. That of a cue is its memory's first."""
-        nearest: dict[int, tuple[Array, Array, Array]] = {}
+        nearest: dict[int, tuple[Array, Array]] = {}
         found = []
         for search in searches:
             if search.dense is None:
                 found.append(self._page(search, *self._by_terms(search.terms)))
-                continue
-            if id(search.dense) not in nearest:
-                nearest[id(search.dense)] = self._nearest(search.dense)
-            vector, scores, order = nearest[id(search.dense)]
-            is_cue = search.scope == indexing.cue_scope(self.table.scope)
-            found.append(self._cued(vector, search.limit) if is_cue else self._page(search, scores, order))
+            elif search.scope == indexing.cue_scope(self.table.scope):
+                found.append(self._cued(search.dense, search.limit))
+            else:
+                if id(search.dense) not in nearest:
+                    nearest[id(search.dense)] = self._nearest(search.dense)
+                found.append(self._page(search, *nearest[id(search.dense)]))
         return found
 
-    def _nearest(self, question: Sequence[float]) -> tuple[Array, Array, Array]:
-        """The vector as Qdrant rounds it, each row's score, and the rows that have one, best first."""
-        vector = np.array(question, np.float16).astype(np.float32)
-        scores = self.dense @ vector
+    def _nearest(self, vector: Sequence[float]) -> tuple[Array, Array]:
+        """Each row's score, and the rows that have one, best first."""
+        scores = self.dense @ _rounded(vector)
         order = (-scores).argsort()
-        return vector, scores, order[self.embedded[order]]
+        return scores, order[self.embedded[order]]
 
     def _by_terms(self, terms: Sequence[int]) -> tuple[Array, Array]:
         weights = self._weights(terms)
@@ -96,11 +95,11 @@ class Index:
         (rows,) = scores.nonzero()
         return scores, rows[(-scores[rows]).argsort()]
 
-    def _cued(self, vector: Array, limit: int) -> Matches:
+    def _cued(self, vector: Sequence[float], limit: int) -> Matches:
         if not self.cues:
             return Matches()
         rows, matrix = self._cue_arrays
-        scores = matrix @ vector
+        scores = matrix @ _rounded(vector)
         order = (-scores).argsort()[: limit + 1]
         return settled(rows[order], scores[order], limit)
 
@@ -145,3 +144,8 @@ class Index:
         firsts = np.zeros(len(self.table.numbers), np.intp)
         firsts[self.table.memory[::-1]] = np.arange(len(self.at))[::-1]
         return firsts[self.table.numbers_of(list(map(ref_in, self.cues)))], np.stack(list(self.cues.values()))
+
+
+def _rounded(vector: Sequence[float]) -> Array:
+    """As Qdrant rounds it."""
+    return np.array(vector, np.float16).astype(np.float32)

@@ -63,6 +63,7 @@ class Share(Rules):
 class RecallRules(Rules):
     weights: Weights = Field(Weights(), description="Of each signal.")
     dense: int = Field(64, ge=0, le=1000, description="Candidates by meaning.")
+    aim: bool = Field(True, description="Search near what would answer a message, not near the message.")
     keyword: int = Field(64, ge=0, le=1000, description="Candidates by keyword.")
     focused: int = Field(24, ge=1, le=1000, description="Candidates from each narrower search.")
     seeds: int = Field(20, ge=0, le=100, description="Best matches that activation spreads from.")

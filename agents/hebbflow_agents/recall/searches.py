@@ -36,10 +36,12 @@ def searches_for(
     scope: str,
     question: Question,
     rarity: Mapping[str, float],
-    vector: list[float] | None,
+    vector: Array | None,
+    aim: Array | None,
     filters: Filters,
     rules: RecallRules,
 ) -> dict[str, Search]:
+    """Memories are searched for with the message's aim, and earlier questions with its own vector."""
     searches = {}
     if question.terms and rules.keyword:
         searches["keyword"] = filters.search(scope, rules.keyword, terms=_ids(scope, question.terms))
@@ -47,23 +49,24 @@ def searches_for(
     if named and rules.keyword and rules.weights.mention:
         words = _ids(scope, [*named, *question.terms])
         searches["mention"] = filters.search(scope, rules.focused, terms=words)
-    if vector is None:
+    if vector is None or aim is None:
         return searches
-    searches["meaning"] = filters.search(scope, DEPTH * rules.dense, dense=vector)
-    searches["semantic"] = filters.search(indexing.semantic_scope(scope), SEMANTIC, dense=vector)
+    dense = aim.tolist()
+    searches["meaning"] = filters.search(scope, DEPTH * rules.dense, dense=dense)
+    searches["semantic"] = filters.search(indexing.semantic_scope(scope), SEMANTIC, dense=dense)
     if rules.weights.subject:  # its lines only lead to turns, and the filters judge those
         lines = indexing.summary_scope(scope)
-        searches["summary"] = Search(scope=lines, limit=SUMMARY_LINES, dense=vector, until=filters.until)
+        searches["summary"] = Search(scope=lines, limit=SUMMARY_LINES, dense=dense, until=filters.until)
     if rules.weights.assistant and not question.of_the_assistant:
         own = [indexing.tag(scope, "role", "user")]
-        searches["user"] = filters.search(scope, rules.focused, own, dense=vector)
+        searches["user"] = filters.search(scope, rules.focused, own, dense=dense)
     if rules.weights.disclosure:
         lasting = [indexing.tag(scope, "lasting", True)]
-        searches["lasting"] = filters.search(scope, 2 * rules.focused, lasting, dense=vector)
+        searches["lasting"] = filters.search(scope, 2 * rules.focused, lasting, dense=dense)
     if rules.weights.date and question.periods:
-        searches["time"] = _within(filters, question.periods).search(scope, rules.focused, dense=vector)
+        searches["time"] = _within(filters, question.periods).search(scope, rules.focused, dense=dense)
     if rules.weights.cue or rules.weights.precedent:
-        searches["cue"] = Search(scope=indexing.cue_scope(scope), limit=rules.focused, dense=vector)
+        searches["cue"] = Search(scope=indexing.cue_scope(scope), limit=rules.focused, dense=vector.tolist())
     return searches
 
 

@@ -15,6 +15,7 @@ from hebbflow.telemetry import metrics
 from hebbflow_agents import indexing
 from hebbflow_agents.reader.intent import Intent
 from hebbflow_agents.recall import candidates, pointing, scoring, searches, spreading, supersession
+from hebbflow_agents.recall.aim import AIMED, aim_of
 from hebbflow_agents.recall.candidates import Candidate
 from hebbflow_agents.recall.features import features_of
 from hebbflow_agents.recall.gathering import gathered
@@ -110,9 +111,10 @@ class Retrieval:
             question = self._read(message, {voices[term] for term in voices.keys() & rarity})
             if question.is_small_talk:
                 return question, {}, Found({})
-            vector = None if self.vector is None else self.vector.tolist()
             matches = source.search(
-                searches.searches_for(scope, question, rarity, vector, source.filters, rules)
+                searches.searches_for(
+                    scope, question, rarity, self.vector, self._aim(), source.filters, rules
+                )
             )
         except Unavailable:
             return self._without_the_index(read_question(text, (), Intent(), today))
@@ -132,6 +134,13 @@ class Retrieval:
         except HebbflowError:
             self.degraded.append("embedder")
         return read_question(message.text, speakers, intent, day_of(self.now, self.utc_offset))
+
+    def _aim(self) -> Matrix | None:
+        embedder = self.stores.rules.embedder
+        if self.vector is None or not (self.rules.aim and embedder in AIMED):
+            return self.vector
+        aim: Matrix = aim_of(fitted(f"aim-{embedder}"), self.vector)
+        return aim
 
     def _without_the_index(self, question: Question) -> tuple[Question, dict[str, float], Found]:
         metrics.STORE_ERRORS.labels("recall").inc()
