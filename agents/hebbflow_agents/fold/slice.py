@@ -74,6 +74,9 @@ class Slice:
         """The row as the store has it, if it has been read."""
         return cast(R | None, next(iter(self._loaded.get(Get(type(row), row.key), ())), None))
 
+    def has_written(self, row: Row) -> bool:
+        return (type(row), row.key) in self._changed
+
     def as_loaded(self, query: Scan[R] | Get[R]) -> Sequence[R]:
         """Rows as the store has them, without the batch's changes."""
         return cast(Sequence[R], self._stored(query))
@@ -97,6 +100,11 @@ class Slice:
             rows = [row for row in stored if (table, row.key) not in self._changed]
             found.append(sorted([*rows, *(row for _, row in placed[first:last])], key=attrgetter("key")))
         return cast(list[list[R]], found)
+
+    def scanned(self, index: str) -> dict[Query, list[Row]]:
+        """Each whole range of an index that has been loaded, with its rows as they now are."""
+        scans = [q for q in self._loaded if isinstance(q, Scan) and q.index == index and not q.limit]
+        return dict(zip(scans, self.scan_many(scans), strict=True)) if scans else {}
 
     def links(self, owner: str, ref: str) -> list[Edge]:
         edges = {edge.key: edge for edge in self._stored(Links(owner, ref))}

@@ -6,6 +6,8 @@ So a late turn takes its proper place, and forgetting the newer fact makes the o
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from operator import attrgetter
+from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
@@ -13,7 +15,7 @@ from numpy.typing import NDArray
 
 from hebbflow_agents.fold.slice import Slice
 from hebbflow_schemas.names import REF_WIDTH
-from hebbflow_schemas.queries import under
+from hebbflow_schemas.queries import Scan, under
 from hebbflow_schemas.readings import PAIR_WIDTH
 from hebbflow_schemas.rows import MemoryRow, Outdated
 from hebbflow_schemas.times import DAY, MINUTE
@@ -23,31 +25,45 @@ LONGEST_PLAY = {"opens": DAY, "implies": 30 * MINUTE, "closes": -1}
 _ALL_FAMILIES = ("fact", "rule", "commitment")
 
 
+class _Fate(NamedTuple):
+    replaced_by: str | None = None
+    replaced_at: int | None = None
+    repeated_at: int | None = None
+    current_in: str | None = None
+    played: bool = False
+
+
+_fate_of = attrgetter(*_Fate._fields)
+
+
 def mend_facts(state: Slice) -> None:
     """Run once a batch's records have been folded. Like them, it may raise `NotLoaded`."""
     families, gone = _touched(state)
     if not families:
         return
     scopes = sorted({scope for scope, _ in families})
-    of_frames = [under(MemoryRow, "frames", scope) for scope in scopes]
+    of_frames = list(map(frames_in, scopes))
     of_facts = [under(MemoryRow, "family", f"{scope}{family}:") for scope, family in families]
     state.require([*of_frames, *of_facts])
     frames = dict(zip(scopes, state.scan_many(of_frames), strict=True))
     changed = []
     for (scope, _), facts in zip(families, state.scan_many(of_facts), strict=True):
         as_folded = {fact.ref: fact for fact in facts}
-        settled = succession(facts, frames[scope])
-        # One that this batch has rewritten may have a new span, or be of a turn that was itself rewritten.
-        changed += [new for new in settled if new != as_folded[new.ref] or new != state.before(new)]
+        for new in succession(facts, frames[scope]):
+            # One that this batch has rewritten may have a new span, or be of a rewritten turn.
+            if new is not as_folded[new.ref] or (state.has_written(new) and new != state.before(new)):
+                changed.append(new)
     for fact in changed:
         state.put(fact)
     _mark_turns(state, [*map(unsettled, gone), *changed])
 
 
-def unsettled(memory: MemoryRow, *, played: bool = False) -> MemoryRow:
-    return replace(
-        memory, replaced_by=None, replaced_at=None, repeated_at=None, current_in=None, played=played
-    )
+def frames_in(scope: str) -> Scan[MemoryRow]:
+    return under(MemoryRow, "frames", scope)
+
+
+def unsettled(memory: MemoryRow) -> MemoryRow:
+    return replace(memory, **_Fate()._asdict())
 
 
 def played(memory: MemoryRow, frames: Iterable[MemoryRow]) -> bool:
@@ -68,32 +84,32 @@ def behind(memory: MemoryRow, family: Sequence[MemoryRow]) -> list[MemoryRow]:
 
 
 def succession(facts: Sequence[MemoryRow], frames: Sequence[MemoryRow]) -> list[MemoryRow]:
-    """One family's facts, each with what has become of it."""
-    settled, speakers = [], defaultdict(list)
-    for fact in sorted(facts, key=lambda fact: (*_when(fact), fact.received_at, fact.ref)):
-        fresh = unsettled(fact, played=played(fact, frames))
-        if fresh.played or fresh.withheld_by or fresh.kind == "commitment":
-            settled.append(fresh)
+    """One family's facts, each with what has become of it. Most are the very rows that were given."""
+    fates, speakers = [], defaultdict(list)
+    for fact in sorted(facts, key=lambda fact: (_when(fact), fact.received_at, fact.ref)):
+        in_play = bool(frames) and played(fact, frames)
+        if in_play or fact.withheld_by or fact.kind == "commitment":
+            fates.append((fact, _Fate(played=in_play)))
         else:
-            speakers[fact.whose].append(fresh)
-    return settled + [fact for own in speakers.values() for fact in _in_succession(own)]
+            speakers[fact.whose].append(fact)
+    for own in speakers.values():
+        fates += zip(own, _fates(own), strict=True)
+    return [fact if _fate_of(fact) == fate else replace(fact, **fate._asdict()) for fact, fate in fates]
 
 
-def _in_succession(facts: list[MemoryRow]) -> list[MemoryRow]:
+def _fates(facts: Sequence[MemoryRow]) -> list[_Fate]:
     """They come oldest first. A fact that is repeated shares the fate of its repeat."""
-    repeats, replaces = _relations(facts)
-    for n in reversed(range(len(facts))):
-        again, ended = (int(row[n].argmax()) if row[n].any() else None for row in (repeats, replaces))
-        if again is not None and (ended is None or again < ended):
-            fate = {
-                name: getattr(facts[again], name) for name in ("replaced_by", "replaced_at", "current_in")
-            }
-            facts[n] = replace(facts[n], repeated_at=facts[again].at, **fate)
-        elif ended is not None:
-            new = facts[ended]
-            now = new.current_in or (new.reads[0] if new.span else new.ref)
-            facts[n] = replace(facts[n], replaced_by=new.ref, replaced_at=new.at, current_in=now)
-    return facts
+    fates, never = [_Fate()] * len(facts), len(facts)
+    if len(facts) > 1:
+        repeats, ends = (np.where(each.any(axis=1), each.argmax(axis=1), never) for each in _relations(facts))
+        for n in np.flatnonzero(np.minimum(repeats, ends) < never)[::-1].tolist():
+            if repeats[n] < ends[n]:
+                fates[n] = fates[repeats[n]]._replace(repeated_at=facts[repeats[n]].at)
+            else:
+                new = facts[ends[n]]
+                now = fates[ends[n]].current_in or (new.reads[0] if new.span else new.ref)
+                fates[n] = _Fate(replaced_by=new.ref, replaced_at=new.at, current_in=now)
+    return fates
 
 
 def _relations(facts: Sequence[MemoryRow]) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
@@ -101,9 +117,9 @@ def _relations(facts: Sequence[MemoryRow]) -> tuple[NDArray[np.bool_], NDArray[n
 
     def same(earlier: Iterable[object], later: Iterable[object] | None = None) -> NDArray[np.bool_]:
         numbers: dict[object, int] = {}
-        rows = [numbers.setdefault(value, len(numbers)) if value else -1 for value in earlier]
-        columns = rows if later is None else [numbers.get(value, -1) for value in later]
-        return np.equal.outer(rows, columns) & (np.array(rows) >= 0)[:, None]
+        rows = np.array([numbers.setdefault(v, len(numbers)) if v else -1 for v in earlier], np.int32)
+        columns = rows if later is None else np.array([numbers.get(v, -1) for v in later], np.int32)
+        return np.equal.outer(rows, np.where(columns < 0, -2, columns))
 
     def matrix(vectors: Iterable[bytes]) -> NDArray[np.float32]:
         """Sums of these small whole numbers are exact, so every machine gives the same result."""
@@ -118,8 +134,8 @@ def _relations(facts: Sequence[MemoryRow]) -> tuple[NDArray[np.bool_], NDArray[n
     scores = matrix(fact.gist for fact in facts) @ matrix(fact.ends for fact in facts).T
     by_meaning, on_subject = scores > 0, same(fact.subject for fact in facts)
     # The facts of one turn colour each other's vectors, so a change is about the one that it fits best.
-    for n in np.flatnonzero(together.sum(axis=1) > 1).tolist():
-        if facts[n].subject:
+    for n in np.flatnonzero((by_meaning & later & ~on_subject).any(axis=1)).tolist():
+        if facts[n].subject and facts[n].span:
             by_meaning[n] &= on_subject[n] | (scores[n] >= scores[together[n]].max(axis=0))
     by_slot = same(  # a pin whose slot is a subject corrects what was read about that subject
         (fact.slot or fact.subject for fact in facts), (fact.exclusive and fact.slot for fact in facts)

@@ -11,6 +11,7 @@ from hebbflow.admin.jobs import Outcome, shared
 from hebbflow.ingest import catching_up
 from hebbflow.journal.catalog import Abandoned, Begun, Promoted
 from hebbflow.models.embedders import embedder_id
+from hebbflow.projection.families import Families
 from hebbflow.projection.generations import is_outdated
 from hebbflow.projection.projector import Projector
 from hebbflow.runtime import Runtime
@@ -164,13 +165,14 @@ def _purpose(generation: Begun, request: requests.Rebuild) -> object:
 def _build(runtime: Runtime, projector: Projector) -> None:
     """Catch up with the journal. A worker may fold the same partition; the watermark keeps that safe."""
     end: int | None = runtime.journal.log.end(projector.partition)
+    families = Families()
     while end is not None:
         if runtime.closing.is_set():
             raise Unavailable("the rebuild was stopped; run it again to resume")
         if projector.graph.watermark().sealed:
             raise Misconfigured("another rebuild has taken the place of this one")
         with suppress(Fenced):
-            reached = projector.advance(end)
+            reached = projector.advance(end, families=families)
             end = end if reached < end else catching_up.embed_missing(runtime, projector)
 
 

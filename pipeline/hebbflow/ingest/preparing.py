@@ -1,7 +1,9 @@
 """Reading and embedding: all that a record needs from a model before it is journalled."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import islice
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import chain, islice
 from typing import Protocol
 
 import numpy as np
@@ -18,7 +20,7 @@ from hebbflow_schemas.readings import Reading, Span
 from hebbflow_schemas.records import Derived, Record, Said, Vectors
 from hebbflow_schemas.rows import SPEAKING
 
-PASSAGES_AT_ONCE = 256
+PASSAGES_AT_ONCE = 128
 """Every token's state is held until its turn has been read."""
 
 
@@ -84,38 +86,43 @@ def check_embedder(runtime: Runtime, embedder: str) -> None:
 
 def read(
     runtime: Runtime, turns: Sequence[tuple[Turn, int]], embedder: str | None = None
-) -> Iterator[tuple[Reading, Vectors | None]]:
+) -> list[tuple[Reading, Vectors | None]]:
     """A reading of each (turn, when it was said), with its vectors if the reader's model is `embedder`."""
-    for chunk in _chunks(turns):
-        reader = runtime.models.reader
-        shared = reader.name == embedder
-        chosen = [passages_to_read(len(turn.passages), turn.role == "assistant") for turn, _ in chunk]
-        encoded = [range(len(turn.passages)) for turn, _ in chunk] if shared else chosen
-        spans = [
-            {n: _trimmed(t.text, t.passages[n]) for n in ns}
-            for (t, _), ns in zip(chunk, encoded, strict=True)
-        ]
-        with metrics.STAGE_SECONDS.labels("embed" if shared else "read").time():
-            matrix, tokens = reader.encoder.encode(
-                [turn.text[a:b] for (turn, _), own in zip(chunk, spans, strict=True) for a, b in own.values()]
-            )
-        states, unread = iter(tokens), []
-        for (turn, at), own, wanted in zip(chunk, spans, chosen, strict=True):
-            passages = [
-                (span, each) for (n, span), each in zip(own.items(), states, strict=False) if n in wanted
-            ]
-            unread.append(
-                Unread(
-                    Encoded(turn.text, passages, turn.role == "assistant"), turn.passages, at, turn.utc_offset
-                )
-            )
-        with metrics.STAGE_SECONDS.labels("read").time():
-            readings = reader.read(unread)
-        for reading, vectors in zip(
-            readings, _split(matrix, list(map(len, spans)), reader.name), strict=True
-        ):
-            kept = reading if runtime.settings.intake.pick_up else without_standing(reading)
-            yield kept, vectors if shared else None
+    chunks, work = list(_chunks(turns)), partial(_read_chunk, runtime, embedder)
+    if len(chunks) < 2:
+        return list(chain.from_iterable(map(work, chunks)))
+    with ThreadPoolExecutor(2) as pool:  # while Python reads one chunk, the encoder has the next
+        return list(chain.from_iterable(pool.map(work, chunks)))
+
+
+def _read_chunk(
+    runtime: Runtime, embedder: str | None, chunk: Sequence[tuple[Turn, int]]
+) -> list[tuple[Reading, Vectors | None]]:
+    reader = runtime.models.reader
+    shared = reader.name == embedder
+    chosen = [passages_to_read(len(turn.passages), turn.role == "assistant") for turn, _ in chunk]
+    encoded = [range(len(turn.passages)) for turn, _ in chunk] if shared else chosen
+    spans = [
+        {n: _trimmed(t.text, t.passages[n]) for n in ns} for (t, _), ns in zip(chunk, encoded, strict=True)
+    ]
+    with metrics.STAGE_SECONDS.labels("embed" if shared else "read").time():
+        matrix, tokens = reader.encoder.encode(
+            [turn.text[a:b] for (turn, _), own in zip(chunk, spans, strict=True) for a, b in own.values()]
+        )
+    states, unread = iter(tokens), []
+    for (turn, at), own, wanted in zip(chunk, spans, chosen, strict=True):
+        passages = [(span, each) for (n, span), each in zip(own.items(), states, strict=False) if n in wanted]
+        said = Encoded(turn.text, passages, turn.role == "assistant")
+        unread.append(Unread(said, turn.passages, at, turn.utc_offset))
+    with metrics.STAGE_SECONDS.labels("read").time():
+        readings = reader.read(unread)
+    return [
+        (
+            reading if runtime.settings.intake.pick_up else without_standing(reading),
+            vectors if shared else None,
+        )
+        for reading, vectors in zip(readings, _split(matrix, list(map(len, spans)), reader.name), strict=True)
+    ]
 
 
 def embed(runtime: Runtime, memories: Sequence[Sequence[str]], embedder: str) -> list[Vectors]:

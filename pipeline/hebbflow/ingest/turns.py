@@ -2,11 +2,13 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from itertools import compress
 
 from hebbflow import clock
 from hebbflow.ingest import catching_up
 from hebbflow.ingest.preparing import prepared_apart
 from hebbflow.ingest.resending import TurnBatch, repeated_history
+from hebbflow.projection.projector import Projector
 from hebbflow.runtime import Runtime
 from hebbflow.runtime.calls import Call
 from hebbflow.telemetry import metrics
@@ -16,10 +18,11 @@ from hebbflow_agents.ingest.records import asks_to_forget
 from hebbflow_schemas.errors import Forbidden, InvalidInput, Unavailable
 from hebbflow_schemas.events import Turn
 from hebbflow_schemas.parsing import parse
+from hebbflow_schemas.queries import Get, under
 from hebbflow_schemas.records import Record, Said
 from hebbflow_schemas.requests import AddTurns
 from hebbflow_schemas.results import AddReport, Rejection
-from hebbflow_schemas.rows import MemoryRow
+from hebbflow_schemas.rows import LedgerRow, Marker, MemoryRow
 
 NOT_IN_ITS_HISTORY = Verdict(
     "refused",
@@ -86,11 +89,23 @@ def _foreseen(runtime: Runtime, said: dict[int, Record], ids: dict[int, str]) ->
     if runtime.embedded:
         with suppress(Unavailable):  # the journal may have room where the stores have none
             runtime.fold(0)
-        judged = zip(said, runtime.judge(list(said.values())), strict=True)
+        doubtful = _doubtful(runtime.generations.reading(0), said)
+        judged = zip(doubtful, runtime.judge([said[index] for index in doubtful]), strict=True)
         verdicts = {index: verdict for index, verdict in judged if verdict.outcome not in ("applied", "held")}
     for index, stored in repeated_history(runtime, said).items():
         verdicts[index], ids[index] = (DUPLICATE, stored.id) if stored else (NOT_IN_ITS_HISTORY, ids[index])
     return verdicts
+
+
+def _doubtful(stores: Projector, said: dict[int, Record]) -> list[int]:
+    """Those that have come before, or that an erasure might reach. Only the fold judges the others."""
+    people = {record.owner for record in said.values()}
+    people |= {r.body.author for r in said.values() if isinstance(r.body, Said) and r.body.author}
+    marked = stores.graph.read([under(Marker, "key", person, 1) for person in people])
+    if any(marked) or stores.rules.exclusions:
+        return list(said)
+    counted = stores.graph.read([Get(LedgerRow, record.owner + record.event_id) for record in said.values()])
+    return list(compress(said, counted))
 
 
 def _former_ids(runtime: Runtime, duplicates: dict[int, Record]) -> dict[int, str]:

@@ -5,11 +5,13 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TypeVar
 
 from hebbflow import clock
 from hebbflow.journal import Journal, Stored, Unreadable
 from hebbflow.precedence import give_way
+from hebbflow.projection.families import Families
 from hebbflow.stores.graph import Fenced, Graph
 from hebbflow.stores.vectors import VectorStore
 from hebbflow.telemetry import metrics
@@ -33,10 +35,11 @@ from hebbflow_schemas.errors import HebbflowError, Misconfigured, NeedsUpgrade
 from hebbflow_schemas.names import OWNER_WIDTH, REF_WIDTH
 from hebbflow_schemas.queries import Query, Write
 from hebbflow_schemas.records import Entry, Erased, Said
-from hebbflow_schemas.rows import MemoryRow, Versions
+from hebbflow_schemas.rows import MemoryRow, Row, Versions
 from hebbflow_schemas.times import SECOND
 
 T = TypeVar("T")
+Read = Callable[[Sequence[Query]], Sequence[Sequence[Row]]]
 
 ERASURE_CHUNK = 5000
 """Writes in one transaction of a large erasure."""
@@ -63,7 +66,9 @@ class Projector:
     """The offset up to which the platform has had its notices. Folding what came before makes none."""
     _lock: threading.RLock = field(default_factory=threading.RLock)
 
-    def advance(self, end: int, after: Callable[[Slice], None] | None = None) -> int:
+    def advance(
+        self, end: int, after: Callable[[Slice], None] | None = None, families: Families | None = None
+    ) -> int:
         """Fold one batch from the graph's own watermark towards `end`, and return the new watermark."""
         if self.refusal:
             raise self.refusal.with_traceback(None)
@@ -71,7 +76,8 @@ class Projector:
             watermark = self.graph.watermark()
             if watermark.sealed:
                 raise Fenced(self.graph.space)
-            start = watermark.offset
+            start, families = watermark.offset, families or Families()
+            families.check(self.graph, start)
             if start > end and start > self.journal.log.end(self.partition):
                 raise AheadOfJournal(
                     f"journal partition {self.partition} ends before offset {start}, which the graph has "
@@ -84,15 +90,19 @@ class Projector:
                 end = min(end, told)
             stored = self.journal.log.read(self.partition, start, end, self.batch)
             for entries, upto in self._runs(stored, stored[-1].offset + 1 if stored else end):
+                if _is_erasure(entries):  # someone may have done part of it, without moving the watermark
+                    families.clear()
                 with metrics.STAGE_SECONDS.labels("project").time():
-                    state = self._project(entries, start, upto, silent)
+                    state = self._project(entries, start, upto, silent, partial(families.read, self.graph))
+                families.note(self.graph, state, upto)
                 if after:
                     after(state)
                 start = upto
             return start
 
     def catch_up(self, end: int, after: Callable[[Slice], None] | None = None) -> None:
-        while self.advance(end, after=after) < end:
+        families = Families()
+        while self.advance(end, after, families) < end:
             pass
 
     def orphans(self, before: int) -> Iterator[list[str]]:
@@ -173,13 +183,12 @@ class Projector:
                 run.append(entry)
         yield run, end
 
-    def _project(self, entries: Sequence[Entry], start: int, end: int, silent: bool) -> Slice:
+    def _project(self, entries: Sequence[Entry], start: int, end: int, silent: bool, read: Read) -> Slice:
         state = Slice()
-        self._load(
-            state, state.missing(query for entry in entries for query in touched_by(entry, self.rules))
-        )
-        verdicts = [self._fold(state, entry) for entry in entries]
-        self._loading(state, mend_facts)
+        queries = state.missing(query for entry in entries for query in touched_by(entry, self.rules))
+        state.load(queries, read(queries))
+        verdicts = [self._fold(state, read, entry) for entry in entries]
+        _loading(state, read, mend_facts)
         if not silent:
             applied = [
                 (entry.offset, record)
@@ -188,10 +197,10 @@ class Projector:
                 if (record := entry.record) and verdict.outcome == "applied"
                 if self.journal.partition_of(record.owner) == self.partition
             ]
-            self._loading(state, lambda state: announce(state, applied, end - 1))
+            _loading(state, read, lambda state: announce(state, applied, end - 1))
         writes = self._index(state, end)
         try:
-            erasing = any(entry.record and isinstance(entry.record.body, Erased) for entry in entries)
+            erasing = _is_erasure(entries)
             if erasing:  # a crash between chunks must not leave a survivor pointing at what has gone
                 writes.sort(key=lambda write: write.delete or not isinstance(write.row, MemoryRow))
             while erasing and len(writes) > ERASURE_CHUNK:
@@ -216,11 +225,11 @@ class Projector:
 
     def _index(self, state: Slice, end: int) -> list[Write]:
         """Give new memories their keyword terms, and write their points. Returns the graph's writes."""
-        writes = [
-            Write(analysed(w.row)) if isinstance(w.row, MemoryRow) and not w.delete else w
-            for w in state.writes
-        ]
-        kept = {w.row.key: w.row for w in writes if isinstance(w.row, MemoryRow) and not w.delete}
+        kept = {
+            w.row.key: analysed(w.row) for w in state.writes if isinstance(w.row, MemoryRow) and not w.delete
+        }
+        for memory in kept.values():
+            state.put(memory)
         removed = set(state.removed_points)
         added = [
             point
@@ -230,12 +239,12 @@ class Projector:
             if point.id not in removed
         ]
         self.vectors.apply(self.partition, added, list(removed), end)
-        return writes
+        return state.writes
 
-    def _fold(self, state: Slice, entry: Entry) -> Verdict:
+    def _fold(self, state: Slice, read: Read, entry: Entry) -> Verdict:
         give_way()
         try:
-            return self._loading(state, lambda state: fold(state, entry, self.rules))
+            return _loading(state, read, lambda state: fold(state, entry, self.rules))
         except HebbflowError:
             raise
         except Exception as error:
@@ -254,20 +263,22 @@ class Projector:
             state.keep()
             return verdict
 
-    def _loading(self, state: Slice, rule: Callable[[Slice], T]) -> T:
-        """Apply a rule, loading what it turns out to lack and starting it again."""
-        while True:
-            try:
-                result = rule(state)
-            except NotLoaded as lack:
-                state.take_back()
-                self._load(state, lack.queries)
-            else:
-                state.keep()
-                return result
 
-    def _load(self, state: Slice, queries: list[Query]) -> None:
-        state.load(queries, self.graph.read(queries))
+def _is_erasure(run: Sequence[Entry]) -> bool:
+    return any(entry.record and isinstance(entry.record.body, Erased) for entry in run)
+
+
+def _loading(state: Slice, read: Read, rule: Callable[[Slice], T]) -> T:
+    """Apply a rule, loading what it turns out to lack and starting it again."""
+    while True:
+        try:
+            result = rule(state)
+        except NotLoaded as lack:
+            state.take_back()
+            state.load(lack.queries, read(lack.queries))
+        else:
+            state.keep()
+            return result
 
 
 def _count(state: Slice, entries: Sequence[Entry], verdicts: Sequence[Verdict]) -> None:

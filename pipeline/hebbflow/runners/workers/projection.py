@@ -11,6 +11,7 @@ from hebbflow.ingest.decoding import letter_of_conflict
 from hebbflow.journal import fresh_keys
 from hebbflow.journal.broker import Broker, Place
 from hebbflow.projection import outbox, purging
+from hebbflow.projection.families import Families
 from hebbflow.runners.workers.stage import ROUND_SECONDS, Stage
 from hebbflow.runtime import Runtime
 from hebbflow.stores.graph import Fenced
@@ -24,6 +25,7 @@ class Projection(Stage):
         super().__init__("projector")
         self._runtime, self._broker, self._each = runtime, broker, each
         self._tidied: dict[Place, int] = {}
+        self._families: dict[Place, Families] = {}
         self._rung: dict[Place, int] = {}
         self._relayed: dict[Place, tuple[int, float] | None] = {}
         """The watermark and the minute at which each outbox was last emptied."""
@@ -38,6 +40,7 @@ class Projection(Stage):
         """Fold a batch of each partition that is behind. Returns whether any still is."""
         new_round, ends = self.begin_step(), self._ends()
         self._tidied = {place: offset for place, offset in self._tidied.items() if place in self.positions}
+        self._families = {place: self._families.get(place) or Families() for place in self.places}
         if new_round:
             self.note_ends(ends)
         ready = {place: end for place, end in ends.items() if not self.is_resting(place)}
@@ -65,7 +68,7 @@ class Projection(Stage):
         with self.alone(place), suppress(Fenced):  # another worker moved it on; the next step looks again
             projector = self._runtime.generations.writing(place[1])
             self.positions[place] = projector.advance(
-                end, partial(self._runtime.learn_from_replies, projector)
+                end, partial(self._runtime.learn_from_replies, projector), self._families[place]
             )
             if tidying:
                 self._tidy(place)

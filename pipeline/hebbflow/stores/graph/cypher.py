@@ -7,7 +7,7 @@ names it, but its turn has not arrived. Bookkeeping rows are keyed nodes that ho
 from functools import lru_cache
 from typing import NamedTuple
 
-from hebbflow.stores.graph.properties import STORED
+from hebbflow.stores.graph.properties import STORED, TIMES
 from hebbflow_schemas.queries import NEIGHBOURS
 from hebbflow_schemas.rows import TABLES, Edge, MemoryRow, Row
 
@@ -40,6 +40,7 @@ _PLANNED_ONCE = "CYPHER replan=skip "
 
 _UNLINKED = "WITH DISTINCT n WHERE n.text IS NULL AND NOT EXISTS { (n)--() } DELETE n"
 _MEMORY = f"[{', '.join(f'm.`{name}`' for name in STORED)}]"
+_TIMES = ", ".join(f"{name}: datetime(r.{name})" for name in TIMES)
 _EDGE = f"[{', '.join(f'e.{field}' for field in EDGE_FIELDS)}]"
 
 
@@ -137,10 +138,9 @@ def _steps() -> dict[tuple[type[Row], bool], str]:
             WITH n CALL (n) {{ {_DROP_MENTIONS} }}
             CALL (n) {{ MATCH (n)-[link:NEXT|DERIVED_FROM|SUPERSEDES]-() DELETE link }}
             {_UNLINKED}""",
-        (
-            MemoryRow,
-            False,
-        ): "MERGE (n:Memory {key: r.key}) SET n = r WITH n WHERE n.valid_from IS NOT NULL SET n:Fact",
+        (MemoryRow, False): f"""
+            MERGE (n:Memory {{key: r.key}}) SET n = r {{.*, {_TIMES}}}
+            WITH n WHERE n.valid_from IS NOT NULL SET n:Fact""",
     }
     for table, label in LABELS.items():
         if table is not MemoryRow:

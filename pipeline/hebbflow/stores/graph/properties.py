@@ -24,6 +24,8 @@ _STRUCTS = {
 }
 STORED = tuple(name for field in MemoryRow.__struct_fields__ for name in _STRUCTS.get(field, [field]))
 """The properties that a row is made from. The others are for indexes, and for people who write queries."""
+TIMES = ("said_at", "valid_from", "valid_until")
+"""They travel as text, and Neo4j reads them: the driver is slow to pack a time."""
 
 
 def properties_of(space: str, memory: MemoryRow) -> dict[str, Any]:
@@ -38,15 +40,15 @@ def properties_of(space: str, memory: MemoryRow) -> dict[str, Any]:
         found["metadata"] = msgspec.json.encode(memory.metadata).decode()
     found.update(zip(("key", *memory.indexes), places(space, memory), strict=True))
     deployment, generation, *_ = space.split(":")
-    said_at = moment_of(memory.at, memory.utc_offset // 60 * 60)
+    said_at = moment_of(memory.at, memory.utc_offset // 60 * 60).isoformat()
     found |= {"deployment": deployment, "generation": int(generation), "said_at": said_at}
     found |= {"kind": memory.kind, "layer": memory.layer, "role": memory.role, "archived": memory.archived}
     if memory.kind in FACT_KINDS:
-        until = None if memory.replaced_at is None else moment_of(memory.replaced_at)
+        until = None if memory.replaced_at is None else moment_of(memory.replaced_at).isoformat()
         found |= {"valid_from": said_at, "valid_until": until, "holds": memory.holding is not None}
     if memory.sources:
         found["source_refs"] = [ref_of(memory.owner, source) for source in memory.sources]
-    return found
+    return {name: value for name, value in found.items() if value is not None}
 
 
 def memory_of(values: Sequence[Any]) -> MemoryRow:
