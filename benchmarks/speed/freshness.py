@@ -5,15 +5,16 @@ import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
 from benchmarks.speed.bench import Bench
-from benchmarks.speed.corpus import Event
+from benchmarks.speed.corpus import Event, nth
 from benchmarks.speed.load import on_schedule
 from benchmarks.speed.measuring import Timing, in_turn, milliseconds
 from benchmarks.speed.releases import NEW, OLD
-from benchmarks.speed.rows import Ratio, Row, faster
+from benchmarks.speed.rows import Ratio, Row, faster, latency_row
 from benchmarks.speed.stack import STALLED_SECONDS, Deployment, deployed
 from hebbflow import Memory
 
@@ -27,24 +28,25 @@ class Loaded:
         self._deployment, self._bench = deployment, bench
         self._traffic = bench.corpus.traffic(bench.sizes.crowd)
         self._polling = threading.Lock()
+        self.recalls: list[Timing] = []
         deployment.consume(self._next(bench.sizes.streamed // 4))
         deployment.call("recall", bench.corpus.questions(1, range(RECALLS)))  # so that Neo4j has planned them
         self.rate = deployment.consume(self._next(bench.sizes.streamed // 2)).rate / 2
 
-    def round(self, number: int) -> Timing:
+    def round(self, number: int, recalls_a_second: int) -> Timing:
         deployment, sizes, sender = self._deployment, self._bench.sizes, self._deployment.sender
-        sends, recalls, probes = (int(sizes.loaded_seconds * each) for each in (SENDS, RECALLS, PROBES))
+        sends, recalls, probes = (int(sizes.loaded_seconds * n) for n in (SENDS, recalls_a_second, PROBES))
         batches = [sender.encoded(self._next(max(round(self.rate / SENDS), 1))) for _ in range(sends)]
-        asked = self._bench.corpus.questions(sizes.users, range(number * recalls, (number + 1) * recalls))
+        asked = self._bench.corpus.questions(sizes.users, nth(number, recalls))
         goal = deployment.folded() + sum(map(len, batches)) + probes
         with Memory(deployment.api.url) as memory, ThreadPoolExecutor() as pool:
-            load = [
-                pool.submit(on_schedule, SENDS, sends, lambda n: sender.send(batches[n])),
-                pool.submit(on_schedule, RECALLS, recalls, lambda n: memory.recall(*asked[n], learn=False)),
-            ]
+            sending = pool.submit(on_schedule, SENDS, sends, lambda n: sender.send(batches[n]))
+            recalling = pool.submit(
+                on_schedule, recalls_a_second, recalls, lambda n: memory.recall(*asked[n], learn=False)
+            )
             waits = on_schedule(PROBES, probes, lambda _: self._until_recallable(memory))
-            for each in load:
-                each.result()
+            sending.result()
+            self.recalls += [Timing(recalling.result(), recalls)] if recalls else []
         deployment.wait_until_folded(goal)  # so that the next round begins on an idle machine
         return Timing(waits, probes)
 
@@ -65,7 +67,11 @@ class Loaded:
 def at_half_load(bench: Bench, folder: Path) -> Iterator[Row]:
     with deployed(folder, bench.servers, OLD, NEW) as deployments:
         loaded = {name: Loaded(deployment, bench) for name, deployment in deployments.items()}
-        waits = milliseconds(in_turn(loaded, bench.sizes.long_rounds, Loaded.round), 95)
-    ratios = [Ratio(waits[NEW] / 1000, "{:.2f}\N{NO-BREAK SPACE}s", most=1), faster(waits[OLD] / waits[NEW])]
-    yield Row("Produce to recallable at half load, p95", "ms", waits, ratios)
+        for recalls, beside in ((0, ""), (RECALLS, f", beside {RECALLS} recalls a second")):
+            play = partial(Loaded.round, recalls_a_second=recalls)
+            waits = milliseconds(in_turn(loaded, bench.sizes.long_rounds, play), 95)
+            wait = Ratio(waits[NEW] / 1000, "{:.2f}\N{NO-BREAK SPACE}s", most=1)
+            measure = f"Produce to recallable at half load{beside}, p95"
+            yield Row(measure, "ms", waits, [wait, faster(waits[OLD] / waits[NEW])])
+    yield latency_row("Those recalls", {name: each.recalls for name, each in loaded.items()})
     yield Row("That load", "events/s", {name: each.rate for name, each in loaded.items()})

@@ -2,10 +2,11 @@
 
 import secrets
 import traceback
-from contextlib import closing
+from contextlib import closing, nullcontext
+from types import SimpleNamespace
 
 import pytest
-from neo4j import GraphDatabase, RoutingControl
+from neo4j import READ_ACCESS, WRITE_ACCESS, GraphDatabase
 from neo4j.exceptions import IncompleteCommit, ServiceUnavailable
 
 from hebbflow.settings import Neo4jSettings
@@ -22,14 +23,18 @@ class ClusterStandIn:
     def __init__(self):
         self.latest, self.faults, self.calls = "first", {}, []
 
-    def execute_query(self, query, _parameters, *, routing_, bookmark_manager_, **_):
-        awaited = set(bookmark_manager_.get_bookmarks())
-        self.calls.append((query.text, routing_, awaited))
-        if faults := self.faults.get(query.text):
-            raise faults.pop()
-        if routing_ == RoutingControl.WRITE:
-            bookmark_manager_.update_bookmarks(awaited, [self.latest])
-        return {cypher.READ_FORMAT: [[None]], cypher.COMMIT: [[1]]}.get(query.text, [])
+    def session(self, *, default_access_mode, bookmark_manager, **_):
+        def run(query, _parameters):
+            statement, awaited = str(query), set(bookmark_manager.get_bookmarks())
+            self.calls.append((statement, default_access_mode, awaited))
+            if faults := self.faults.get(statement):
+                raise faults.pop()
+            if default_access_mode == WRITE_ACCESS:
+                bookmark_manager.update_bookmarks(awaited, [self.latest])
+            return {cypher.READ_FORMAT: [[None]], cypher.COMMIT: [[1]]}.get(statement, [])
+
+        session = SimpleNamespace(run=run, begin_transaction=lambda **_: nullcontext(session))
+        return nullcontext(session)
 
 
 @pytest.fixture
@@ -49,7 +54,7 @@ def test_a_read_goes_to_a_follower_that_has_the_last_commit_made_or_seen(cluster
     for cluster.latest, step in steps.items():
         step()
         store.read("s", [Get(Mind, "k")])
-        assert cluster.calls[-1][1:] == (RoutingControl.READ, {cluster.latest})
+        assert cluster.calls[-1][1:] == (READ_ACCESS, {cluster.latest})
 
 
 def test_a_server_that_comes_back_from_a_backup_is_not_asked_for_commits_that_it_lost(cluster, store):

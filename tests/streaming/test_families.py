@@ -66,4 +66,5 @@ def test_an_erasure_that_another_worker_left_half_done_brings_no_fact_back(world
         patch.setattr(SqliteGraph, "commit", until_it_dies)
         other.projection.step()
     world.drain(one)
-    assert list(world.replica().memories(USER)) == []
+    tell(world, one, "I moved to Rome.")
+    assert {memory.text for memory in world.replica().memories(USER)} == {"I moved to Rome."}

@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from hebbflow_agents.fold import admission, erasure, learning, memories, moments, snapshots
+from hebbflow_agents.fold import admission, erasure, learning, memories, moments, snapshots, succession
 from hebbflow_agents.fold.admission import ERASURES, HELD, QUARANTINE, Verdict
 from hebbflow_agents.fold.slice import FoldRules, NotLoaded, Slice
 from hebbflow_agents.fold.succession import mend_facts
@@ -46,6 +46,7 @@ def touched_by(entry: Entry, rules: FoldRules) -> list[Query]:
         Get(Versions, record.owner),
         *admission.needs(record),
         *learning.needs(record, rules.hebbian),
+        *succession.needs(record),
     ]
 
 

@@ -14,9 +14,10 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from hebbflow_agents.fold.slice import Slice
-from hebbflow_schemas.names import REF_WIDTH
-from hebbflow_schemas.queries import Scan, under
+from hebbflow_schemas.names import REF_WIDTH, scope_of
+from hebbflow_schemas.queries import Query, Scan, under
 from hebbflow_schemas.readings import PAIR_WIDTH
+from hebbflow_schemas.records import Record, Said
 from hebbflow_schemas.rows import MemoryRow, Outdated
 from hebbflow_schemas.times import DAY, MINUTE
 
@@ -36,14 +37,23 @@ class _Fate(NamedTuple):
 _fate_of = attrgetter(*_Fate._fields)
 
 
+def needs(record: Record) -> list[Query]:
+    """What the commonest change, a turn that states a fact, will have to be compared with."""
+    reading = record.body.reading if isinstance(record.body, Said) else None
+    if not (reading and any(said.kind and said.subject for said in reading.statements)):
+        return []
+    scope = scope_of(record.owner, record.agent_id)
+    return [_frames(scope), _family(scope, "fact")]
+
+
 def mend_facts(state: Slice) -> None:
     """Run once a batch's records have been folded. Like them, it may raise `NotLoaded`."""
     families, gone = _touched(state)
     if not families:
         return
     scopes = sorted({scope for scope, _ in families})
-    of_frames = list(map(frames_in, scopes))
-    of_facts = [under(MemoryRow, "family", f"{scope}{family}:") for scope, family in families]
+    of_frames = list(map(_frames, scopes))
+    of_facts = [_family(scope, family) for scope, family in families]
     state.require([*of_frames, *of_facts])
     frames = dict(zip(scopes, state.scan_many(of_frames), strict=True))
     changed = []
@@ -56,10 +66,6 @@ def mend_facts(state: Slice) -> None:
     for fact in changed:
         state.put(fact)
     _mark_turns(state, [*map(unsettled, gone), *changed])
-
-
-def frames_in(scope: str) -> Scan[MemoryRow]:
-    return under(MemoryRow, "frames", scope)
 
 
 def unsettled(memory: MemoryRow) -> MemoryRow:
@@ -144,6 +150,14 @@ def _relations(facts: Sequence[MemoryRow]) -> tuple[NDArray[np.bool_], NDArray[n
     confirms = np.array([fact.mode in ("confirmed", "integration") for fact in facts])
     repeats |= by_name & confirms
     return later & repeats, later & ~repeats & (by_meaning | by_slot | by_name)
+
+
+def _frames(scope: str) -> Scan[MemoryRow]:
+    return under(MemoryRow, "frames", scope)
+
+
+def _family(scope: str, name: str) -> Scan[MemoryRow]:
+    return under(MemoryRow, "family", f"{scope}{name}:")
 
 
 def _when(memory: MemoryRow) -> tuple[int, str]:

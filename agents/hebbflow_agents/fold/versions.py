@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from hebbflow_schemas.queries import Write
 from hebbflow_schemas.rows import Edge, MemoryRow, Touched, Trace, Versions
 
-MOST_STEPS, MOST_REFS = 12, 160
+MOST_STEPS, MOST_REFS = 24, 640
 """That the history holds. A working set that is further behind is loaded afresh."""
 
 

@@ -18,7 +18,7 @@ class Intent(NamedTuple):
 
 def intent_of(weights: Weights, message: Encoded) -> Intent:
     batch, (clauses,) = batch_of([message])
-    scores = forward(weights, batch)
+    scores = forward(weights, batch, pairs=False)
     acts, subjects = chances(scores.act), chances(scores.subject[:, : len(FACT_SUBJECTS)])
     strongest = dict(zip(ACTS, acts.max(axis=0).tolist(), strict=True))
     claiming = acts[:, ACTS.index("claim")] > 0.5

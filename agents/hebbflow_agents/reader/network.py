@@ -114,7 +114,8 @@ class Maths(NamedTuple):
     """Passes no gradient back."""
 
 
-def forward(weights: Weights, batch: Batch, maths: Maths = Maths()) -> Scores:  # noqa: B008
+def forward(weights: Weights, batch: Batch, maths: Maths = Maths(), *, pairs: bool = True) -> Scores:  # noqa: B008
+    """Without `pairs`, which only statements need, `gist` and `ends` are empty."""
     xp, drop = maths.xp, maths.dropout
 
     def layer(name: str, *inputs: Array) -> Any:
@@ -130,6 +131,8 @@ def forward(weights: Weights, batch: Batch, maths: Maths = Maths()) -> Scores:  
     around = maths.mean(meaning, batch.turn_of_clause)[batch.turn_of_clause]
     hidden = xp.maximum(layer("clause", meaning, around, mean, most, whole_turn, before, batch.marks), 0)
     act, subject = layer("act", hidden, meaning, around), layer("subject", hidden, meaning, around)
+    if not pairs:
+        return Scores(act, subject, layer("language", mean), gist=act[:, :0], ends=act[:, :0])
 
     # A statement ends another if it is of a sort that ends that sort, and close enough to it in topic. The
     # sort comes from the labels alone: given more to go by, this head learns its pairs by heart.

@@ -1,10 +1,5 @@
 """A token count that needs no tokenizer, since the model that will read a context is unknown."""
 
-import re
-
-_TWO_BYTE_RUNS = re.compile("[\x80-\u07ff]+")
-_ASTRAL_RUNS = re.compile("[\U00010000-\U0010ffff]+")
-
 
 def estimate_tokens(text: str) -> int:
     """Count a quarter token for ASCII, a half for other alphabets, one for CJK or Indic and two for emoji.
@@ -15,7 +10,6 @@ def estimate_tokens(text: str) -> int:
     if text.isascii():
         return len(text) // 4 + 1
     plain = len(text.encode("ascii", "ignore"))
-    alphabetic = sum(map(len, _TWO_BYTE_RUNS.findall(text)))
-    astral = sum(map(len, _ASTRAL_RUNS.findall(text)))
-    wide = len(text) - plain - alphabetic - astral
-    return (plain + 2 * alphabetic + 4 * wide + 8 * astral) // 4 + 1
+    astral = len(text.encode("utf-16-le", "surrogatepass")) // 2 - len(text)
+    # In UTF-8 the four kinds take 1, 2, 3 and 4 bytes, and they cost 1, 2, 4 and 8 quarters.
+    return (2 * (len(text.encode("utf-8", "surrogatepass")) - len(text) + astral) + plain) // 4 + 1

@@ -28,15 +28,20 @@ from hebbflow_schemas.rows import Marker, MemoryRow
 
 TURNS_READ_AT_ONCE = 100
 """About a second's work, which is how long a partition waits for it."""
+_UNEMBEDDED = under(MemoryRow, "unembedded", "")
+_UNHEEDED = under(MemoryRow, "requests", "?", TURNS_READ_AT_ONCE)
 
 
 def catch_up(runtime: Runtime, stores: Projector) -> int | None:
     """Journal some of what is lacking. Returns the offset after it, or None if nothing is."""
+    scans = [_UNEMBEDDED, _UNHEEDED, *_unread(runtime)]
+    if not any(stores.graph.read([replace(scan, limit=1) for scan in scans])):
+        return None
     return embed_missing(runtime, stores) or heed_requests(runtime, stores) or read_again(runtime, stores)
 
 
 def embed_missing(runtime: Runtime, stores: Projector) -> int | None:
-    memories = unheld(stores, under(MemoryRow, "unembedded", "", runtime.settings.batch))
+    memories = unheld(stores, replace(_UNEMBEDDED, limit=runtime.settings.batch))
     return journalled(runtime, embedded_records(runtime, stores, memories))
 
 
@@ -68,7 +73,7 @@ def _vectors_of(runtime: Runtime, stores: Projector, memories: list[MemoryRow]) 
 def heed_requests(runtime: Runtime, stores: Projector) -> int | None:
     """Withhold from recall the turns that users have asked to be forgotten."""
     records = []
-    for request in unheld(stores, under(MemoryRow, "requests", "?", TURNS_READ_AT_ONCE)):
+    for request in unheld(stores, _UNHEEDED):
         turns = sorted({turn.ref for turn in turns_meant_by(runtime, stores, request)})
         records.append(_record(request, Withheld(ref=request.ref, version=request.version, turns=turns)))
     metrics.FORGET_REQUESTS.inc(len(records))
@@ -76,13 +81,7 @@ def heed_requests(runtime: Runtime, stores: Projector) -> int | None:
 
 
 def read_again(runtime: Runtime, stores: Projector) -> int | None:
-    if not runtime.settings.reader.read_again:
-        return None
-    mine = f"{runtime.models.reader.id} "
-    turns = unheld(stores, Scan(MemoryRow, "read_by", "", mine, TURNS_READ_AT_ONCE))
-    turns = turns or unheld(
-        stores, Scan(MemoryRow, "read_by", mine + AFTER_ALL, AFTER_ALL, TURNS_READ_AT_ONCE)
-    )
+    turns: list[MemoryRow] = next(filter(None, (unheld(stores, scan) for scan in _unread(runtime))), [])
     derived = stores.graph.get_many(
         MemoryRow, [turn.owner + ref for turn in turns for ref in turn.dependents]
     )
@@ -97,6 +96,15 @@ def read_again(runtime: Runtime, stores: Projector) -> int | None:
         if lasting_passages(reading.lasting) != lasting_passages(turn.lasting):
             records += _indexed_again(stores, turn)
     return journalled(runtime, records)
+
+
+def _unread(runtime: Runtime) -> list[Scan[MemoryRow]]:
+    """The turns of the readers whose ids sort before this one's, and after it."""
+    if not runtime.settings.reader.read_again:
+        return []
+    mine = f"{runtime.models.reader.id} "
+    sides = ("", mine), (mine + AFTER_ALL, AFTER_ALL)
+    return [Scan(MemoryRow, "read_by", low, high, TURNS_READ_AT_ONCE) for low, high in sides]
 
 
 def _indexed_again(stores: Projector, turn: MemoryRow) -> list[Record]:

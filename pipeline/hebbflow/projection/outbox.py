@@ -24,6 +24,7 @@ def relay(generations: Generations, projector: Projector) -> list[Notice]:
     feed, graph, partition = generations.feed, projector.graph, projector.partition
     watermark = told = graph.watermark().offset
     left: list[Notice] = []
+    published = None
     for page in graph.pages(Notice, "key", "", PAGE):
         last, page = len(page) < PAGE, [notice for notice in page if notice.offset < watermark]
         waiting = [n for n in page if n.kind == ERASURE and not _is_complete(generations, projector, n)]
@@ -31,14 +32,16 @@ def relay(generations: Generations, projector: Projector) -> list[Notice]:
         left += waiting
         # The generation before this one may have published some.
         if new := [notice for notice in ready if notice.offset >= feed.told(partition)]:
-            feed.publish(partition, list(map(_told, new)), told if last else min(told, new[-1].offset))
+            published = told if last else min(told, new[-1].offset)
+            feed.publish(partition, list(map(_told, new)), published)
         for notice in (notice for notice in ready if notice.kind == ERASURE):
             if (erased := graph.get(Marker, notice.owner + "user")) and erased.at == notice.at:
                 feed.erase(notice.owner, notice.at)
         if ready:
             with suppress(Fenced):  # they are published again, unless the feed's progress has passed them
                 graph.commit([Write(notice, delete=True) for notice in ready], watermark, watermark)
-    feed.publish(partition, [], told)
+    if published != told:
+        feed.publish(partition, [], told)
     return left
 
 

@@ -80,13 +80,14 @@ def _candidates(
     excluded = set(request.exclude)
     most = partial(most_that_fit, request.limit, request.max_tokens, len(excluded))
 
-    def wanted(candidate: Candidate) -> bool:
-        memory = candidate.passage.memory
-        shared = memory.layer in retrievals[memory.agent_id].shares
-        return shared and excluded.isdisjoint((memory.id, *memory.sources))
+    def wanted(found: list[Candidate], layers: Sequence[str]) -> list[Candidate]:
+        found = found if layers is EVERY_LAYER else [c for c in found if c.memory.layer in layers]
+        return (
+            [c for c in found if excluded.isdisjoint((c.memory.id, *c.memory.sources))] if excluded else found
+        )
 
-    ranked = [c for retrieval in retrievals.values() for c in retrieval.run(message, most) if wanted(c)]
-    standing = [c for retrieval in retrievals.values() for c in retrieval.standing if wanted(c)]
+    ranked = [c for each in retrievals.values() for c in wanted(each.run(message, most), each.shares)]
+    standing = [c for each in retrievals.values() for c in wanted(each.standing, each.shares)]
     return candidates.ranked(ranked) if len(retrievals) > 1 else ranked, standing
 
 

@@ -25,7 +25,7 @@ from hebbflow.telemetry.logs import log, surviving
 
 LINGER_SECONDS = 0.03
 """How long a batch is given to fill. It costs little more than a single record."""
-PARTITIONS_AT_ONCE = 3
+PARTITIONS_AT_ONCE = 4
 """So that one is folded while the others wait for their stores."""
 
 

@@ -47,6 +47,8 @@ class Projection(Stage):
         # Looking at an idle partition too is how a store that was restored or wiped is noticed.
         due = ready if new_round else self._behind(ready)
         list(self._each(partial(self._advance, tidying=new_round), due, due.values()))
+        if new_round:
+            self.end_round()
         return any(not self.is_resting(place) for place in self._behind(due))
 
     def await_records(self) -> None:

@@ -46,6 +46,10 @@ class Stage:
         self._round_began = time.monotonic()
         return True
 
+    def end_round(self) -> None:
+        """Count the time to the next from now. Or else, once a round is slow, every step would be one."""
+        self._round_began = time.monotonic()
+
     def stalled(self) -> bool:
         return any(time.monotonic() - since > STALLED_SECONDS for _, since in list(self._stuck.values()))
 

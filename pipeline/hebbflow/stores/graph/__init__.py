@@ -70,6 +70,8 @@ class Graph:
         scan = under(table, index, prefix, size)
         while page := self.scan(scan):
             yield page
+            if len(page) < size:
+                return
             scan = msgspec.structs.replace(scan, low=getattr(page[-1], index) + " ")
 
     def watermark(self) -> Watermark:

@@ -1,4 +1,4 @@
-"""The streaming graph, in Neo4j. Every call is one statement, in one managed transaction.
+"""The streaming graph, in Neo4j. Every call is one statement, in a transaction of its own.
 
 With a `neo4j://` URL, a cluster's followers answer the reads. Bookmarks make a follower wait until it has
 every commit that this process has made, or has seen through a watermark.
@@ -26,7 +26,7 @@ from hebbflow_schemas.versions import FORMAT, refuse_newer
 
 ATTEMPTS = 3
 INDEXING_SECONDS = 300
-_LEADER, _FOLLOWER = neo4j.RoutingControl.WRITE, neo4j.RoutingControl.READ
+_LEADER, _FOLLOWER = neo4j.WRITE_ACCESS, neo4j.READ_ACCESS
 
 _RACING = Retrying(
     retry=retry_if_exception(
@@ -48,7 +48,7 @@ class Neo4jGraph:
             auth=(settings.user, password) if password else None,
             connection_timeout=settings.timeout_seconds,
             connection_acquisition_timeout=settings.timeout_seconds * 4,
-            max_transaction_retry_time=0,  # its first pause is a whole second, so `_retrying` does this
+            fetch_size=-1,
             notifications_min_severity="OFF",
             telemetry_disabled=True,
         )
@@ -161,9 +161,7 @@ class Neo4jGraph:
     def _write(self, statement: str, parameters: dict[str, Any]) -> list[Any]:
         return self._run(statement, parameters, _LEADER, self._settings.write_seconds)
 
-    def _run(
-        self, statement: str, parameters: dict[str, Any], routing: neo4j.RoutingControl, seconds: float
-    ) -> list[Any]:
+    def _run(self, statement: str, parameters: dict[str, Any], routing: str, seconds: float) -> list[Any]:
         def attempt() -> list[Any]:
             if not self._prepared:
                 self.prepare()
@@ -175,19 +173,19 @@ class Neo4jGraph:
         self,
         statement: str,
         parameters: dict[str, Any],
-        routing: neo4j.RoutingControl,
+        routing: str,
         seconds: float,
         bookmarks: BookmarkManager | None,
     ) -> list[Any]:
+        """All but a commit take one round trip. That takes two, to tell whether it may have had effect."""
         try:
-            return self._driver.execute_query(
-                neo4j.Query(statement, timeout=seconds),
-                parameters,
-                routing_=routing,
-                database_=self._settings.database,
-                bookmark_manager_=bookmarks,
-                result_transformer_=list,
-            )
+            with self._driver.session(
+                database=self._settings.database, default_access_mode=routing, bookmark_manager=bookmarks
+            ) as session:
+                if statement is not cypher.COMMIT:
+                    return list(session.run(neo4j.Query(statement, timeout=seconds), parameters))
+                with session.begin_transaction(timeout=seconds) as transaction:
+                    return list(transaction.run(statement, parameters))
         except (DriverError, Neo4jError, OSError) as error:
             self._prepared = False  # it may come back empty, or from a backup
             meaning = meaning_of(error, self._url)
