@@ -11,22 +11,13 @@ from infra.servers.secure_kafka import make_certificate
 HANG_UP = object()
 
 
-class JsonServer(ThreadingHTTPServer):
-    """A subclass has `answer(path, body)`. A `fault` is given instead: a status and a body, or HANG_UP."""
+class LoopbackServer(ThreadingHTTPServer):
+    """Serves on a free port, inside a `with`."""
 
     daemon_threads = True
 
-    def __init__(self, login=None, tls_folder=None):
-        """`login` is the `name:password` to ask for. With a folder, it serves TLS and has a `ca_file`."""
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.login, self.fault, self.requests = login, None, 0
-        self.url = f"http{'s' if tls_folder else ''}://127.0.0.1:{self.server_port}"
-        if tls_folder:
-            self.ca_file, key = tls_folder / "stand-in.pem", tls_folder / "stand-in.key"
-            make_certificate(self.ca_file, key)
-            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-            context.load_cert_chain(self.ca_file, key)
-            self.socket = context.wrap_socket(self.socket, server_side=True)
+    def __init__(self, handler):
+        super().__init__(("127.0.0.1", 0), handler)
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
@@ -35,6 +26,22 @@ class JsonServer(ThreadingHTTPServer):
     def __exit__(self, *exception):
         self.shutdown()
         self.server_close()
+
+
+class JsonServer(LoopbackServer):
+    """A subclass has `answer(path, body)`. A `fault` is given instead: a status and a body, or HANG_UP."""
+
+    def __init__(self, login=None, tls_folder=None):
+        """`login` is the `name:password` to ask for. With a folder, it serves TLS and has a `ca_file`."""
+        super().__init__(_Handler)
+        self.login, self.fault, self.requests = login, None, 0
+        self.url = f"http{'s' if tls_folder else ''}://127.0.0.1:{self.server_port}"
+        if tls_folder:
+            self.ca_file, key = tls_folder / "stand-in.pem", tls_folder / "stand-in.key"
+            make_certificate(self.ca_file, key)
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            context.load_cert_chain(self.ca_file, key)
+            self.socket = context.wrap_socket(self.socket, server_side=True)
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -1,10 +1,11 @@
 """A scripted STAND-IN for an OpenAI-compatible endpoint, on loopback. It runs no model."""
 
 import json
-import threading
 from contextlib import suppress
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
+
+from tests.stand_ins.json_server import LoopbackServer
 
 CUT_OFF = object()
 """An answer whose connection closes halfway through."""
@@ -19,23 +20,13 @@ class Refusal:
     headers: dict[str, str] = field(default_factory=dict)
 
 
-class OpenAIStandIn(ThreadingHTTPServer):
+class OpenAIStandIn(LoopbackServer):
     """`script(body)` gives a reply's text, a whole answer as a dict, an HTTP status, a Refusal or CUT_OFF."""
 
-    daemon_threads = True
-
     def __init__(self, script):
-        super().__init__(("127.0.0.1", 0), _Handler)
+        super().__init__(_Handler)
         self.script, self.requests, self.headers = script, [], []
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *exception):
-        self.shutdown()
-        self.server_close()
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -22,21 +22,9 @@ def announce(state: Slice, applied: Sequence[tuple[int, Record]], offset: int) -
     """Run once a batch's facts have been mended. Like the other rules, it may raise `NotLoaded`."""
     rows = [write.row for write in state.writes if not write.delete and isinstance(write.row, MemoryRow)]
     state.get_many(MemoryRow, [row.owner + ref for row in rows for ref in _named_by(row)])
+    records = [record for _, record in applied]
     changes = [change for row in rows for change in _changes(state, row)]
-    if not any(isinstance(record.body, Erased) for _, record in applied):  # which is announced as a whole
-        gone = (
-            w.row for w in state.writes if w.delete and isinstance(w.row, MemoryRow) and state.before(w.row)
-        )
-        at = max((record.received_at for _, record in applied), default=0)
-        changes += [
-            ("fact.removed", row, row.sources, at) for row in gone if row.kind in FACTS and not row.played
-        ]
-    for _, record in applied:
-        if isinstance(due := record.body, FellDue) and due.due_at is not None and due.due_at <= record.at:
-            changes += [
-                ("promise.due", m, [], due.due_at)
-                for m in state.get_many(MemoryRow, [record.owner + due.ref])
-            ]
+    changes += [*_removals(state, records), *_promises_due(state, records)]
     state.require(Get(Mind, memory.scope) for _, memory, _, _ in changes)
     for kind, memory, ids, at in changes:
         notice = Notice(
@@ -49,23 +37,40 @@ def announce(state: Slice, applied: Sequence[tuple[int, Record]], offset: int) -
             ids=ids,
         )
         _put(state, notice, state.get(Mind, memory.scope), memory.user_id)
-    for own_offset, record in (pair for pair in applied if _is_an_erasure(pair[1])):
-        minds = state.as_loaded(under(Mind, "key", record.owner))
-        notice = Notice(
-            owner=record.owner,
-            offset=own_offset,
-            kind=ERASURE,
-            about=record.event_id,
-            at=record.received_at,
-            agent_id=record.agent_id,
-            ids=[row.id for row in _forgotten_by(state, record)],
-        )
-        everywhere = isinstance(record.body, Erased) and record.body.reach in ("user", "agent")
-        _put(
-            state,
-            replace(notice, everywhere=everywhere),
-            next((mind for mind in minds if mind.user_id), None),
-        )
+    for own_offset, record in applied:
+        if _is_an_erasure(record):
+            _announce_erasure(state, own_offset, record)
+
+
+def _removals(state: Slice, records: Sequence[Record]) -> Iterator[_Change]:
+    if any(isinstance(record.body, Erased) for record in records):  # which is announced as a whole
+        return
+    at = max((record.received_at for record in records), default=0)
+    for row in (write.row for write in state.writes if write.delete):
+        if isinstance(row, MemoryRow) and state.before(row) and row.kind in FACTS and not row.played:
+            yield "fact.removed", row, row.sources, at
+
+
+def _promises_due(state: Slice, records: Sequence[Record]) -> Iterator[_Change]:
+    for record in records:
+        if isinstance(due := record.body, FellDue) and due.due_at is not None and due.due_at <= record.at:
+            for promise in state.get_many(MemoryRow, [record.owner + due.ref]):
+                yield "promise.due", promise, [], due.due_at
+
+
+def _announce_erasure(state: Slice, offset: int, record: Record) -> None:
+    minds = state.as_loaded(under(Mind, "key", record.owner))
+    notice = Notice(
+        owner=record.owner,
+        offset=offset,
+        kind=ERASURE,
+        about=record.event_id,
+        at=record.received_at,
+        agent_id=record.agent_id,
+        ids=[row.id for row in _forgotten_by(state, record)],
+        everywhere=isinstance(record.body, Erased) and record.body.reach in ("user", "agent"),
+    )
+    _put(state, notice, next((mind for mind in minds if mind.user_id), None))
 
 
 def _is_an_erasure(record: Record) -> bool:

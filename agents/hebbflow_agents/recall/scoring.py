@@ -88,9 +88,8 @@ class Scores:
         ways = ways[pool.rows]
         for edge, levels in self._activation.levels.items():
             if self._weights[edge]:
-                ways[(self._parts.get(edge, 0) if edge == "association" else levels) > 0] |= _WAYS[
-                    PATHS[edge]
-                ]
+                counted = self._parts.get(edge, 0) if edge == "association" else levels
+                ways[counted > 0] |= _WAYS[PATHS[edge]]
         if current:
             ways[pool.of_each(dict.fromkeys(current, 1.0)) > 0] |= _WAYS["fact"]
         return ways

@@ -174,13 +174,8 @@ class Retrieval:
         rules, fold = self.rules, self.stores.rules
         numbers = pool.table.numbers_of(seeds)
         numbers = numbers[pool.best[numbers] < pool.size]
-        front = dict(
-            zip(
-                [pool.table.refs[n] for n in numbers.tolist()],
-                pool.match[pool.best[numbers]].tolist(),
-                strict=True,
-            )
-        )
+        refs, matches = [pool.table.refs[n] for n in numbers.tolist()], pool.match[pool.best[numbers]]
+        front = dict(zip(refs, matches.tolist(), strict=True))
         links = spreading.links_of(rows.edges, self.now, rules.least_link, fold.hebbian)
         activation = self.activation = spreading.Activation(pool, rows.threads, links)
         spreading.along_sequence(activation, numbers)

@@ -37,7 +37,13 @@ def _do_the_workers_share(runtime: Runtime, folded: int) -> int:
         runtime.relay()
         if catching_up.catch_up(runtime, runtime.generations.writing(0)):
             return -1
-    if alarms.ring(runtime, runtime.generations.writing(0)):
+    heed_alarms(runtime)
+    return end
+
+
+def heed_alarms(runtime: Runtime) -> bool:
+    """In a folder: apply some of what has expired or fallen due. Returns whether there was any."""
+    if rang := bool(alarms.ring(runtime, runtime.generations.writing(0))):
         runtime.fold(0)
         runtime.scrub()
-    return end
+    return rang

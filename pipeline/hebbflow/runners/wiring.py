@@ -11,7 +11,6 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from hebbflow.admin.migrate import migrate_folder, take_over
-from hebbflow.identity import alarms
 from hebbflow.journal import Journal, Log
 from hebbflow.journal.broker import Broker
 from hebbflow.journal.catalog import Begun, Catalog
@@ -19,7 +18,7 @@ from hebbflow.journal.feed import Feed, TableFeed, TopicFeed
 from hebbflow.journal.signing import Keyring
 from hebbflow.models.embedders import DEFAULT, embedder_id, open_embedder
 from hebbflow.projection.generations import Generations, is_outdated
-from hebbflow.runners.upkeep import keep_up
+from hebbflow.runners.upkeep import heed_alarms, keep_up
 from hebbflow.runtime import Runtime
 from hebbflow.settings import Settings
 from hebbflow.stores.graph import GraphStore
@@ -51,9 +50,8 @@ def open_embedded(folder: Path, settings: Settings, *, migrating: bool = False) 
             migrate_folder(runtime)
         with surviving("open"):  # on a full disk, what is there can still be read
             runtime.fold(0)
-            while alarms.ring(runtime, runtime.generations.writing(0)):  # nothing expired is ever served
-                runtime.fold(0)
-                runtime.scrub()
+            while heed_alarms(runtime):  # nothing expired is ever served
+                pass
     runtime.in_background("upkeep", partial(keep_up, runtime))
     return runtime
 
