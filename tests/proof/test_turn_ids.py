@@ -180,3 +180,11 @@ def test_an_open_promise_is_not_made_twice(faults, memory):
     assert promise() == first != promise(due="2025-05-01T00:00:00Z")
     memory.resolve("ana", first, "kept", at=WHEN)
     assert promise() != first
+
+
+@pytest.mark.parametrize("again", [{"revision": 2}, {"revision": 1, "text": "An older wording."}])
+def test_a_turn_that_will_not_count_is_neither_read_nor_journalled(memory, runtime, again):
+    memory.add_turns([TURN | {"revision": 2}])
+    end = runtime.journal.log.end(0)
+    assert memory.add_turns([TURN | again]).duplicates == 1
+    assert runtime.journal.log.end(0) == end

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from itertools import compress
+from itertools import chain
 
 from hebbflow import clock
 from hebbflow.ingest import catching_up
@@ -17,12 +17,13 @@ from hebbflow_agents.fold.admission import APPLIED, DUPLICATE
 from hebbflow_agents.ingest.records import asks_to_forget
 from hebbflow_schemas.errors import Forbidden, InvalidInput, Unavailable
 from hebbflow_schemas.events import Turn
+from hebbflow_schemas.names import ref_of
 from hebbflow_schemas.parsing import parse
-from hebbflow_schemas.queries import Get, under
+from hebbflow_schemas.queries import under
 from hebbflow_schemas.records import Record, Said
 from hebbflow_schemas.requests import AddTurns
 from hebbflow_schemas.results import AddReport, Rejection
-from hebbflow_schemas.rows import LedgerRow, Marker, MemoryRow
+from hebbflow_schemas.rows import Marker, MemoryRow
 
 NOT_IN_ITS_HISTORY = Verdict(
     "refused",
@@ -98,14 +99,17 @@ def _foreseen(runtime: Runtime, said: dict[int, Record], ids: dict[int, str]) ->
 
 
 def _doubtful(stores: Projector, said: dict[int, Record]) -> list[int]:
-    """Those that have come before, or that an erasure might reach. Only the fold judges the others."""
-    people = {record.owner for record in said.values()}
-    people |= {r.body.author for r in said.values() if isinstance(r.body, Said) and r.body.author}
-    marked = stores.graph.read([under(Marker, "key", person, 1) for person in people])
-    if any(marked) or stores.rules.exclusions:
+    """Those whose id is taken, or that an erasure might reach. Only the fold judges the others."""
+    turns = {index: (r.owner, r.body) for index, r in said.items() if isinstance(r.body, Said)}
+    people = {person for owner, turn in turns.values() for person in (owner, turn.author) if person}
+    if stores.rules.exclusions or any(stores.graph.read([under(Marker, "key", p, 1) for p in people])):
         return list(said)
-    counted = stores.graph.read([Get(LedgerRow, record.owner + record.event_id) for record in said.values()])
-    return list(compress(said, counted))
+    keys = {
+        index: [owner + ref for ref in (ref_of(owner, turn.id), turn.former_ref) if ref]
+        for index, (owner, turn) in turns.items()
+    }
+    taken = {memory.key for memory in stores.graph.get_many(MemoryRow, [*chain(*keys.values())])}
+    return [index for index in keys if not taken.isdisjoint(keys[index])]
 
 
 def _former_ids(runtime: Runtime, duplicates: dict[int, Record]) -> dict[int, str]:
