@@ -13,7 +13,7 @@ from hebbflow.models.embedders import Embedder, open_embedder
 from hebbflow.models.fitted import fitted_file
 from hebbflow.settings import Settings
 from hebbflow_agents.reader.network import Array
-from hebbflow_agents.recall.aim import AIMED, aim_of
+from hebbflow_agents.recall.aim import AIMED, turned
 from training import corpus
 
 SEED, STEPS, RATE = 1, 600, 2e-3
@@ -28,7 +28,7 @@ _EVERYDAY = {"passing", "once", "chat", "warm", "cold", "ask"}
 def loss(weights: Any, later: Array, candidates: Array, siblings: Array, key: Any) -> Any:
     """Each later message should find its own earlier one, which has its place among the candidates."""
     kept = jax.random.bernoulli(key, 1 - DROPOUT, (len(weights["turn"]), 1)) / (1 - DROPOUT)
-    cosines = aim_of(weights | {"turn": weights["turn"] * kept}, later, jnp) @ candidates.T
+    cosines = turned(weights | {"turn": weights["turn"] * kept}, later, jnp) @ candidates.T
     found = jax.nn.log_softmax(jnp.where(siblings, -1e3, SHARPNESS * cosines)).diagonal()
     return RESTRAINT * (weights["turn"] ** 2).sum() - found.mean()
 

@@ -39,10 +39,11 @@ from training.ranking_sets import (
 SEED, FOLDS = 1, 5
 WIDTH, GATE_WIDTH, MEMBERS = 32, 8, 4
 """The ranker is the mean of `MEMBERS` small networks, which is one network as wide as all of them."""
-STEPS, LISTS, RATE, DECAY, DROPOUT = 1500, 48, 8e-3, 0.15, 0.1
+STEPS, LISTS, RATE, DECAY, DROPOUT = 2500, 48, 8e-3, 0.15, 0.1
 CANDIDATES, EVIDENCE = 256, 8
-EMPHASIS = {"lines": 0.3, "locomo-dev": 3}
-"""The reader has learned the lines, which flatters its readings there. Plain questions are the main use."""
+EMPHASIS = {"lines": 0.3, "locomo-dev": 5, "beam-dev": 3}
+"""The reader has learned the lines, which flatters its readings there. Plain questions are the main use,
+and one small set stands for all work chats."""
 LEAST_SLOPES = {"match": 0.3, "date": 3.5, "meaning": 0.0, "wording": 0.0}
 """A score must rise with these signals, so that a plain match counts in a message unlike any seen here."""
 LOOKUP_SLOPES = LEAST_SLOPES | {"match": 1.2, "mention": 5.0}

@@ -139,8 +139,7 @@ class Retrieval:
         embedder = self.stores.rules.embedder
         if self.vector is None or not (self.rules.aim and embedder in AIMED):
             return self.vector
-        aim: Matrix = aim_of(fitted(f"aim-{embedder}"), self.vector)
-        return aim
+        return aim_of(fitted(f"aim-{embedder}"), self.vector)
 
     def _without_the_index(self, question: Question) -> tuple[Question, dict[str, float], Found]:
         metrics.STORE_ERRORS.labels("recall").inc()
