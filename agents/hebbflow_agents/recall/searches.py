@@ -95,7 +95,10 @@ class Found:
 
     def __init__(self, matches: Mapping[str, Matches], wanted: int = 0) -> None:
         """`wanted` is the number of candidates by meaning."""
-        self.of = defaultdict(Matches, matches)
+        # The last digits depend on who has added up, the index or a working set.
+        self.of = defaultdict(
+            Matches, {name: Matches(m.points, m.scores.round(4)) for name, m in matches.items()}
+        )
         deep = self.of["deep"] = self.of["meaning"]
         self.farthest = float(deep.scores[-1]) if len(deep.scores) > wanted + TIES else 0.0
         """Stands for the cosine of a passage that no search reached."""
@@ -110,6 +113,9 @@ class Found:
         cosines = np.full(size, self.farthest)
         for search in ("semantic", "time", "user", "lasting", "deep"):
             cosines[self.of[search].points] = self.of[search].scores
+        points, scores = self.of["deep"]
+        if not scores.all():  # a text that the embedder refused has zeros, which say nothing against it
+            cosines[points[scores == 0]] = np.median(scores)
         return cosines
 
     def above_background(self, cosine: Array) -> Array:
