@@ -54,6 +54,12 @@ def term_id(scope: str, term: str) -> int:
     return crc32(f"{scope}{term}".encode())
 
 
+def term_ids(scope: str, joined: str) -> list[int]:
+    """The `term_id` of each of a passage's terms, repeats included."""
+    salt = crc32(scope.encode())
+    return [crc32(term, salt) for term in joined.encode().split()]
+
+
 def weight_of(count: Any, among: Any) -> Any:
     """BM25's weight, short of rarity, of a term that is `count` of a passage's terms. It takes arrays too."""
     damping = SATURATION * (1 - LENGTH_WEIGHT + LENGTH_WEIGHT * among / TYPICAL_TERMS)
@@ -101,13 +107,12 @@ def cue_point(memory: MemoryRow, key: str, offset: int, dense: bytes) -> Point:
 
 
 def passage_points(memory: MemoryRow, key: str, offset: int, dense: Sequence[bytes | None]) -> list[Point]:
-    scope = scope_of_passages(memory)
-    salt, points = crc32(scope.encode()), []
+    scope, points = scope_of_passages(memory), []
     voice = (
         {term_id(scope, speaker_term(term)): 1.0 for term in terms(memory.speaker)} if memory.speaker else {}
     )
     for passage, (joined, vector) in enumerate(zip(memory.terms, dense, strict=True)):
-        said = [crc32(term, salt) for term in joined.encode().split()]
+        said = term_ids(scope, joined)
         sparse = dict.fromkeys(said, weight_of(1, len(said)))
         if len(sparse) < len(said):
             sparse |= {term: weight_of(n, len(said)) for term, n in Counter(said).items() if n > 1}
@@ -119,7 +124,7 @@ def passage_points(memory: MemoryRow, key: str, offset: int, dense: Sequence[byt
 def tags_of(memory: MemoryRow, passage: int) -> list[int]:
     scope = scope_of_passages(memory)
     tags = [tag(scope, "conversation", memory.conversation_id), tag(scope, "role", memory.role)]
-    if memory.lasting and memory.lasting[passage] >= LASTING:
+    if lasting_passages(memory.lasting[passage : passage + 1]):
         tags.append(tag(scope, "lasting", True))
     return tags + metadata_tags(scope, memory.metadata) if memory.metadata else tags
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import chain
 from typing import Any, NamedTuple
-from zlib import crc32
 
 import numpy as np
 
@@ -16,9 +15,17 @@ from hebbflow_agents.recall.passages import Passage
 from hebbflow_agents.recall.postings import Postings
 from hebbflow_agents.recall.traits import Traits, traits_of
 from hebbflow_agents.text.terms import terms
+from hebbflow_schemas.rows import MemoryRow
 
 NOWHERE = -1
 """The number of a memory that a table lacks. An array by memory has one more entry at its end, for this."""
+LEADING_PASSAGES = 2
+"""Of a memory that an edge leads to. A long turn often opens with pleasantries."""
+
+
+def has_rows(memory: MemoryRow) -> bool:
+    """A fact is found through its turn, so it needs none."""
+    return bool(memory.points) or memory.kind == "turn"
 
 
 class Words(NamedTuple):
@@ -65,8 +72,8 @@ class Table:
     def of(
         cls, scope: str, numbers: Mapping[str, int], passages: list[Passage], words_of: WordsOf
     ) -> "Table":
-        memories, salt = [passage.memory for passage in passages], crc32(scope.encode())
-        said = [[crc32(t, salt) for t in p.memory.terms[p.number].encode().split()] for p in passages]
+        memories = [passage.memory for passage in passages]
+        said = [indexing.term_ids(scope, p.memory.terms[p.number]) for p in passages]
         counted, sizes = Postings.of(said), np.array(list(map(len, said)))
 
         @cache
@@ -122,6 +129,5 @@ class Table:
 
     @cached_property
     def leading(self) -> Array:
-        """Whether a row is one of its memory's first two, since a long turn often opens with pleasantries."""
-        leading: Array = self.age[:, 0] < 2
+        leading: Array = self.age[:, 0] < LEADING_PASSAGES
         return leading

@@ -12,7 +12,7 @@ from hebbflow_agents.recall.index import Index
 from hebbflow_agents.recall.passages import Passage
 from hebbflow_agents.recall.summary import STANDING_KINDS, summary_of
 from hebbflow_agents.recall.surroundings import STANDING
-from hebbflow_agents.recall.table import Table, WordsOf
+from hebbflow_agents.recall.table import Table, WordsOf, has_rows
 from hebbflow_agents.recall.threads import Threads
 from hebbflow_schemas.queries import Around, traversed
 from hebbflow_schemas.rows import Edge, MemoryRow, Trace
@@ -36,8 +36,7 @@ class Contents:
     ) -> "Contents":
         """With these memories as they are now. None ever goes: a removal ends the whole working set."""
         now, table = {**self.memories, **{memory.ref: memory for memory in memories}}, self.index.table
-        # A fact is found through its turn, so it needs no row.
-        listed = (memory for memory in memories if memory.points or memory.kind == "turn")
+        listed = filter(has_rows, memories)
         passages = [Passage.of(memory, number) for memory in listed for number in range(len(memory.passages))]
         table = Table.of(table.scope, dict(zip(now, count())), passages, words_of)
         cues = [point_id(memory.ref, key, 0) for memory in memories for _, key in memory.cues]

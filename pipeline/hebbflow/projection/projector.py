@@ -174,7 +174,7 @@ class Projector:
             if isinstance(entry, Unreadable):
                 metrics.RECORDS.labels("unreadable", "refused").inc()
                 log.error("unreadable journal record", partition=self.partition, offset=entry.offset)
-            elif entry.record and isinstance(entry.record.body, Erased):
+            elif _is_erasure([entry]):
                 if run:
                     yield run, entry.offset
                 yield [entry], entry.offset + 1

@@ -134,10 +134,8 @@ def _hit(candidate: Candidate, retrieval: Retrieval, request: Recall) -> Hit:
     if memory.agent_id != request.agent_id:
         fields["layer"] = "cross-context"
     if request.explain:
-        known, path = (
-            retrieval.memories,
-            retrieval.activation.path_to(memory.ref) if retrieval.activation else [],
-        )
+        known, activation = retrieval.memories, retrieval.activation
+        path = activation.path_to(memory.ref) if activation else []
         fields["parts"] = {name: round(part, 4) for name, part in candidate.parts.items()}
         fields["path"] = [Step(edge=edge, source=known[ref].id) for edge, ref in path if ref in known]
     return Hit(**fields, superseded=candidate.superseded)

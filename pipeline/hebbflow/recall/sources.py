@@ -20,7 +20,7 @@ from hebbflow_agents.recall.searches import Found, Matches, settled
 from hebbflow_agents.recall.summary import STANDING_KINDS, summary_of
 from hebbflow_agents.recall.supersession import holds_at
 from hebbflow_agents.recall.surroundings import STANDING, Surroundings, Wanted
-from hebbflow_agents.recall.table import NOWHERE, Table
+from hebbflow_agents.recall.table import LEADING_PASSAGES, NOWHERE, Table, has_rows
 from hebbflow_agents.recall.threads import Threads
 from hebbflow_agents.recall.working_set import WorkingSet
 from hebbflow_schemas.errors import TooLarge
@@ -126,8 +126,8 @@ class Cold:
             for point in self._points
             if (memory := memories.get(ref_in(point))) and is_listed(point, memory)
         } | {point: (memory.ref, 0) for point, memory in cued.items()}
-        leading = (m for m in (*reached, *cued.values()) if m.points or m.kind == "turn")
-        places = {(memory.ref, n) for memory in leading for n in range(min(len(memory.passages), 2))}
+        leading = filter(has_rows, (*reached, *cued.values()))
+        places = {(m.ref, n) for m in leading for n in range(min(len(m.passages), LEADING_PASSAGES))}
         rows = dict(zip(places.union(listed[p] for p in matched if p in listed), count()))
         passages = [Passage.of(memories[ref], number) for ref, number in rows]
         scope = scope_of(self.owner, self.filters.agent_id)
